@@ -1,0 +1,52 @@
+import js from '@eslint/js';
+import { defineConfig } from 'eslint/config';
+import globals from 'globals';
+import { builtinModules } from 'node:module';
+import tseslint from 'typescript-eslint';
+
+const effects = ['execa', 'simple-git', 'write-file-atomic', 'fs-native-extensions', 'which', 'get-port'];
+const outerLayers = ['activities', 'worker', 'client', 'cli', 'web', 'mcp', 'report'].map((name) => `**/${name}/**`);
+
+const forbid = (...patterns) => ({
+  '@typescript-eslint/no-restricted-imports': ['error', { patterns }],
+  'no-restricted-globals': ['error', 'process', 'fetch', 'console', 'require'],
+  'no-restricted-syntax': ['error', { selector: 'ImportExpression', message: 'Import statically here.' }],
+});
+
+export default defineConfig(
+  { ignores: ['dist', '**/node_modules', 'test/fixtures'] },
+  js.configs.recommended,
+  { languageOptions: { globals: globals.node } },
+  { files: ['**/*.ts'], extends: [tseslint.configs.recommended] },
+  {
+    files: ['src/**/*.ts'],
+    extends: [tseslint.configs.strictTypeChecked],
+    languageOptions: { parserOptions: { projectService: true } },
+    rules: {
+      '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
+      '@typescript-eslint/no-confusing-void-expression': ['error', { ignoreArrowShorthand: true }],
+    },
+  },
+  {
+    files: ['src/core/**'],
+    rules: {
+      ...forbid({
+        regex: `^(node:(?!path/posix$)|@temporalio/|(${[...builtinModules, ...effects].join('|')})$)`,
+        message: 'src/core is pure: no I/O and no Temporal.',
+      }, { group: [...outerLayers, '**/workflows/**'], message: 'Imports point toward core.' }),
+      'no-restricted-properties': [
+        'error',
+        { object: 'Date', property: 'now', message: 'Take the time as an argument.' },
+        { object: 'Math', property: 'random', message: 'src/core is deterministic.' },
+      ],
+    },
+  },
+  {
+    files: ['src/workflows/**'],
+    rules: forbid({
+      regex: '^(?!@temporalio/workflow$|\\./|\\.\\./core/)',
+      allowTypeImports: true,
+      message: 'Workflows are deterministic: effects belong in an activity.',
+    }),
+  },
+);
