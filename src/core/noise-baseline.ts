@@ -40,7 +40,7 @@ export function measuredFloor(readings: number[]): number {
 // evaluations are timed coarsely, and those are the ones that are cheap to repeat.
 function readingsNeeded(setting: NoiseSetting, firstMs: number): number {
   if (typeof setting === 'number' || tooSlowToRepeat(setting, firstMs)) return 1;
-  if (firstMs < QUICK_MS) return 8;
+  if (firstMs < QUICK_MS) return 10;
   return firstMs < SLOW_MS ? 5 : 3;
 }
 

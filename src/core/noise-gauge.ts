@@ -38,9 +38,8 @@ export function withoutIncumbent(gauge: Gauge): Gauge {
 
 /** The gauge after a candidate was judged. `kept`: that candidate is now the incumbent. */
 export function remember(gauge: Gauge, samples: Samples, kept: boolean): Gauge {
-  const readings = kept ? fairReadings(samples) : [...gauge.incumbent, ...samples.incumbent];
   return {
-    incumbent: readings.slice(-MAX_READINGS),
+    incumbent: kept ? fairReadings(samples).slice(-MAX_READINGS) : latestReadings(gauge, samples),
     wobbles: pooledWobbles(gauge, samples).slice(-MAX_WOBBLES),
     age: kept || samples.incumbent.length > 0 ? 0 : gauge.age + 1,
   };
@@ -51,6 +50,12 @@ export function fairReadings(samples: Samples): number[] {
   return samples.candidate.length > 0 ? samples.candidate : [samples.first];
 }
 
+/** The incumbent's latest readings, those taken for this candidate included. */
+export function latestReadings(gauge: Gauge, samples: Samples): number[] {
+  return [...gauge.incumbent, ...samples.incumbent].slice(-MAX_READINGS);
+}
+
+/** The gauge's wobbles and those in this candidate's fresh runs. */
 export function pooledWobbles(gauge: Gauge, samples: Samples): Wobble[] {
   return [
     ...gauge.wobbles,

@@ -1,6 +1,6 @@
 import { median, rootMeanSquare } from 'simple-statistics';
 
-/** How far apart two successive readings of one commit were. Unlike a deviation from a mean, it ignores slow drift. */
+/** The gap between two successive readings of one commit. Slow drift hardly adds to it. */
 export interface Wobble {
   size: number;
   /** The mean of the two readings. */
@@ -14,19 +14,23 @@ export interface Spread {
   freedom: number;
 }
 
+const LATEST = 8;
+/** In standard deviations: a larger wobble counts as this large. */
 const OUTLIER = 2.5;
 const LEVEL_RATIO = 1.5;
+/** Of normal noise: its standard deviation over the median of its absolute values. */
 const MEDIAN_TO_DEVIATION = 1.4826;
 
 /** The spread of readings near `level`. */
 export function spreadAt(level: number, wobbles: Wobble[]): Spread {
-  const overall = typicalSize(wobbles);
+  const latest = typicalSize(wobbles.slice(-LATEST));
   // Noise may or may not scale with the metric, so what was seen at a far-off level is dropped, not
-  // rescaled. Around zero a ratio means nothing, and levels within a few wobbles count as the same.
+  // rescaled. Around zero a ratio means nothing, and levels within two wobbles count as the same.
   const near = wobbles.filter((wobble) => {
     const smaller = Math.min(Math.abs(wobble.level), Math.abs(level));
-    return Math.abs(wobble.level - level) <= Math.max((LEVEL_RATIO - 1) * smaller, 3 * overall);
+    return Math.abs(wobble.level - level) <= Math.max((LEVEL_RATIO - 1) * smaller, 2 * latest);
   });
+  if (near.length === 0) return { deviation: latest / Math.SQRT2, freedom: 1 };
   // Successive wobbles share a reading, so each is worth about two thirds of a degree of freedom.
   return { deviation: typicalSize(near) / Math.SQRT2, freedom: Math.ceil((near.length * 2) / 3) };
 }
