@@ -21,6 +21,7 @@ const LEAD_TO_GO_ON = 1.1;
 const SUSPICIOUS_LAG = 1.5;
 const FAR_OFF = 3;
 const STALE_AFTER_CANDIDATES = 4;
+const MIN_FREEDOM_TO_SCREEN = 4;
 const MIN_PAIRS = 3;
 const MAX_PAIRS = 10;
 const CONFIDENCE = 0.995;
@@ -68,7 +69,11 @@ function nextSampledMove(direction: Direction, gauge: Gauge, samples: Samples): 
   }
 
   // On a machine that has slowed down, every candidate looks bad beside the incumbent's old readings.
-  const inDoubt = gauge.age >= STALE_AFTER_CANDIDATES || lead < -SUSPICIOUS_LAG * spread.deviation;
+  // And a spread that was overestimated from a few readings would screen out the runs that correct it.
+  const inDoubt =
+    gauge.age >= STALE_AFTER_CANDIDATES ||
+    spread.freedom < MIN_FREEDOM_TO_SCREEN ||
+    lead < -SUSPICIOUS_LAG * spread.deviation;
   return inDoubt && samples.incumbent.length === 0 ? { measure: 'incumbent' } : judge(false);
 }
 

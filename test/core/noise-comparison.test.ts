@@ -64,7 +64,7 @@ test.each([
     const run = startRun(baseline, 'min', setting);
     expect(run.noise.mode).toBe(mode);
     run.gauge = forget(run);
-    const sources = { candidate: [50], incumbent: [50] };
+    const sources = { candidate: [80], incumbent: [80] };
     expect(run.judge(sources)).toMatchObject({ improved: false, order: ['candidate', 'incumbent'] });
     expect(run.judge(sources)).toMatchObject({ improved: false, order: ['candidate'] });
   }
@@ -110,6 +110,15 @@ describe('with sampling', () => {
     const run = startRun();
     const tries = Array.from({ length: 5 }, () => run.judge({ candidate: [100], incumbent: [110] }));
     expect(tries.some(({ improved }) => improved)).toBe(true);
+  });
+
+  test('while the spread rests on few readings, the incumbent is measured to learn it', () => {
+    const run = startRun([100, 104, 96]);
+    const costs = Array.from(
+      { length: 5 },
+      () => run.judge({ candidate: [100], incumbent: [100] }).order.length,
+    );
+    expect(costs).toEqual([2, 2, 2, 1, 1]);
   });
 
   test('after the metric gets ten times faster, gains below the old noise are found', () => {
