@@ -45,9 +45,14 @@ export interface Invocation {
 export interface Transcript {
   /** Takes one line of stdout. */
   hear(line: string): void;
+  /** Takes one line of stderr, for a program that tells only its log that it is waiting to retry. */
+  hearStderr?(line: string): void;
   /** What the call has used so far. */
   usage(): Usage;
-  /** Whether the outcome is known, so that a program which lingers can be ended. */
+  /**
+   * Whether the outcome is known, so that a program which lingers can be ended. Silence alone can make it
+   * true, so it is asked now and then, and not only after a line.
+   */
   settled(): boolean;
   /** Asked once the program is gone. It is not asked after a timeout unless `settled`. */
   outcome(exit: ProgramExit): Outcome;

@@ -1,11 +1,12 @@
 import { writeFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
+import parseDuration from 'parse-duration';
 import { z } from 'zod';
-import { NO_USAGE } from '../../core/usage.js';
-import type { AgentCall, Engine, Invocation, Transcript } from './engine.js';
+import type { AgentCall, Engine, Invocation, Outcome, ProgramExit, Transcript } from './engine.js';
 import { readEvent } from './events.js';
-import { crashed } from './faults.js';
+import { CHOOSE_MODEL, crashed, failed, fatal, httpFault, limited, transient } from './faults.js';
+import { notACommand } from './prompt.js';
 
 export const gemini: Engine = {
   program: 'gemini',
@@ -13,33 +14,97 @@ export const gemini: Engine = {
   defaultModel: null,
   reportsCost: false,
   interruptSignal: 'SIGTERM',
-  statePaths: () => [join(homedir(), '.gemini')],
+  statePaths: () => [join(process.env.GEMINI_CLI_HOME ?? homedir(), '.gemini')],
   invoke,
   listen,
 };
 
-async function invoke({ phase, model, scratch }: AgentCall): Promise<Invocation> {
-  const policy = join(scratch, 'no-tools.toml');
-  await writeFile(policy, '[[rule]]\ntoolName = "*"\ndecision = "deny"\npriority = 999\n');
+const LOGIN = 'Log in by starting `gemini` once, or set GEMINI_API_KEY.';
+const EXIT_NOT_LOGGED_IN = 41;
+/** Left alone it makes ten attempts, over minutes. The third fails after about 15 s. */
+const MAX_ATTEMPTS = 3;
+
+async function invoke(call: AgentCall): Promise<Invocation> {
   return {
     args: [
-      ...['--skip-trust', '-o', 'stream-json'],
-      ...(model ? ['-m', model] : []),
-      ...(phase === 'ratchet' ? ['--policy', policy] : ['--approval-mode', 'yolo']),
+      ...['--skip-trust', '--output-format', 'stream-json'],
+      ...(call.model ? ['--model', call.model] : []),
+      ...(call.phase === 'ratchet' ? await reviewerArgs(call) : ['--approval-mode', 'yolo']),
     ],
+    stdin: withoutMentions(notACommand(call.prompt)),
   };
 }
 
-const eventSchema = z.object({ role: z.literal('assistant'), content: z.string() });
+async function reviewerArgs({ scratch }: AgentCall): Promise<string[]> {
+  const policy = join(scratch, 'no-tools.toml');
+  await writeFile(policy, '[[rule]]\ntoolName = "*"\ndecision = "deny"\npriority = 999\n');
+  return ['--policy', policy, '--extensions', 'none'];
+}
+
+// gemini attaches any file that an `@word` resembles, and no setting stops it. It passes the escapes on to
+// the model, which must be told of them.
+function withoutMentions(prompt: string): string {
+  if (!prompt.includes('@')) return prompt;
+  const note =
+    'A backslash was put before every at sign above, in transit. It is not in the files or the output.';
+  return `${prompt.replaceAll('@', '\\@')}\n\n${note}\n`;
+}
+
+const eventSchema = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('message'), role: z.literal('assistant'), content: z.string() }),
+  z.object({ type: z.literal('tool_use') }),
+  z.object({ type: z.literal('error'), message: z.string() }),
+  z.object({
+    type: z.literal('result'),
+    status: z.string(),
+    error: z.object({ message: z.string() }).nullish(),
+    stats: z.object({ total_tokens: z.number() }).nullable().catch(null),
+  }),
+]);
 
 function listen(): Transcript {
   let text = '';
+  let complaint = 'the call failed';
+  let result: { status: string; tokens: number | null } | undefined;
+  let retrying: string | undefined;
   return {
     hear(line) {
-      text += readEvent(eventSchema, line)?.content ?? '';
+      const event = readEvent(eventSchema, line);
+      if (event?.type === 'message') text += event.content;
+      // What it said before a tool call is not its final message.
+      if (event?.type === 'tool_use') text = '';
+      if (event?.type === 'error') complaint = event.message;
+      if (event?.type === 'result') {
+        result = { status: event.status, tokens: event.stats?.total_tokens ?? null };
+        complaint = event.error?.message ?? complaint;
+      }
     },
-    usage: () => NO_USAGE,
-    settled: () => false,
-    outcome: (exit) => (exit.code === 0 ? { kind: 'done', text } : crashed('gemini', exit)),
+    hearStderr(line) {
+      if (Number(/^Attempt (\d+) failed/.exec(line)?.[1]) >= MAX_ATTEMPTS) retrying = line;
+    },
+    usage: () => ({ cost_usd: null, tokens: result?.tokens ?? null }),
+    settled: () => result !== undefined || retrying !== undefined,
+    outcome(exit) {
+      if (result?.status === 'success') return { kind: 'done', text };
+      if (retrying) return transient(`gemini: ${retrying}`);
+      if (result) return judge(`gemini: ${complaint}`, exit);
+      if (exit.code !== EXIT_NOT_LOGGED_IN) return crashed('gemini', exit);
+      return fatal('gemini: not logged in', LOGIN);
+    },
   };
+}
+
+/** The result event holds only the service's words. The class of the error and its status are in the log. */
+function judge(message: string, { code, stderr }: ProgramExit): Outcome {
+  const error = /^Error when talking to Gemini API .*?\.json (\w+):/m.exec(stderr)?.[1];
+  if (error === 'TerminalQuotaError') {
+    const waitMs = parseDuration(/(?:retry|reset) (?:after|in) ([\d.hms]*[hms])/.exec(message)?.[1]);
+    return limited(message, waitMs ? Date.now() + waitMs : null);
+  }
+  if (error === 'ModelNotFoundError') return fatal(message, CHOOSE_MODEL);
+  // It exits with the HTTP status modulo 256, and the service refuses a bad key with a 400.
+  const status = code !== null && code >= 400 % 256 ? code + 256 : null;
+  if (status === 400 && /API key (not valid|expired)/.test(message)) return fatal(message, LOGIN);
+  if (status) return httpFault(status, message, LOGIN);
+  return message.includes('fetch failed') ? transient(message) : failed(message);
 }
