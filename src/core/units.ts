@@ -1,0 +1,42 @@
+import { convert } from 'convert';
+
+// Spellings that programs print and the library lacks, or reads as bits.
+const SPELLINGS: Record<string, string> = {
+  us: 'µs',
+  usec: 'µs',
+  nsec: 'ns',
+  msec: 'ms',
+  sec: 's',
+  secs: 's',
+  mins: 'min',
+  hr: 'h',
+  hrs: 'h',
+  kb: 'kB',
+  mb: 'MB',
+  gb: 'GB',
+};
+
+/** `value` in the unit `to`, or null where `from` can't be converted. Times, sizes and their rates can. */
+export function convertUnit(value: number, from: string | null, to: string | null): number | null {
+  if (from === null || to === null) return from === to ? value : null;
+  const [fromUnit = '', fromPer] = from.split('/');
+  const [toUnit = '', toPer] = to.split('/');
+  if (fromPer !== toPer) return null;
+  if (fromUnit === toUnit) return value;
+  for (const base of ['s', 'B'] as const) {
+    const [fromSize, toSize] = [sizeIn(base, fromUnit), sizeIn(base, toUnit)];
+    if (fromSize && toSize) return Number(((value * fromSize) / toSize).toPrecision(14));
+  }
+  const singular = (word: string) => word.replace(/(?<=\w{3})s$/, '');
+  return singular(fromUnit) === singular(toUnit) ? value : null;
+}
+
+export const isTimeOrSize = (unit: string): boolean => Boolean(sizeIn('s', unit) ?? sizeIn('B', unit));
+
+function sizeIn(base: 's' | 'B', unit: string): number | null {
+  try {
+    return convert(1, (SPELLINGS[unit] ?? unit) as 's').to(base as 's');
+  } catch {
+    return null;
+  }
+}
