@@ -5,7 +5,9 @@ import { builtinModules } from 'node:module';
 import tseslint from 'typescript-eslint';
 
 const effects = ['execa', 'simple-git', 'write-file-atomic', 'fs-native-extensions', 'which', 'get-port'];
-const outerLayers = ['activities', 'worker', 'client', 'cli', 'web', 'mcp', 'report'].map((name) => `**/${name}/**`);
+const outerLayers = ['activities', 'worker', 'client', 'cli', 'web', 'mcp', 'report'].map(
+  (name) => `**/${name}/**`,
+);
 
 const forbid = (...patterns) => ({
   '@typescript-eslint/no-restricted-imports': ['error', { patterns }],
@@ -30,10 +32,13 @@ export default defineConfig(
   {
     files: ['src/core/**'],
     rules: {
-      ...forbid({
-        regex: `^(node:(?!path/posix$)|@temporalio/|(${[...builtinModules, ...effects].join('|')})$)`,
-        message: 'src/core is pure: no I/O and no Temporal.',
-      }, { group: [...outerLayers, '**/workflows/**'], message: 'Imports point toward core.' }),
+      ...forbid(
+        {
+          regex: `^(node:(?!path/posix$)|@temporalio/|(${[...builtinModules, ...effects].join('|')})$)`,
+          message: 'src/core is pure: no I/O and no Temporal.',
+        },
+        { group: [...outerLayers, '**/workflows/**'], message: 'Imports point toward core.' },
+      ),
       'no-restricted-properties': [
         'error',
         { object: 'Date', property: 'now', message: 'Take the time as an argument.' },

@@ -61,15 +61,28 @@ export const terminationSchema = z.object({
   plateau_iters: atLeastOne.default(10).describe('This many rejections in a row send a notice.'),
   stop_after_rejections: atLeastOne.optional().describe('This many rejections in a row end the run.'),
   agent_may_finish: z.boolean().default(false).describe('The agent may declare the work done.'),
-  max_pending_aspirational: z.int().nonnegative().max(50).default(5).describe('Most gates waiting for approval.'),
+  max_pending_aspirational: z
+    .int()
+    .nonnegative()
+    .max(50)
+    .default(5)
+    .describe('Most gates waiting for approval.'),
 });
 
 export const goalSchema = z
   .object({
     $schema: z.string().optional(),
     scalar: scalarSchema.optional().describe('The metric. Without one, it is the share of gates that pass.'),
-    gates: z.array(gateSchema).max(100).default([]).describe('Locked gates. One that passes must go on passing.'),
-    aspirational_gates: z.array(gateSchema).max(50).default([]).describe('Never run or counted until approved.'),
+    gates: z
+      .array(gateSchema)
+      .max(100)
+      .default([])
+      .describe('Locked gates. One that passes must go on passing.'),
+    aspirational_gates: z
+      .array(gateSchema)
+      .max(50)
+      .default([])
+      .describe('Never run or counted until approved.'),
     termination: terminationSchema.prefault({}).describe('When the run ends.'),
     scope: z
       .object({
@@ -97,7 +110,8 @@ export const goalSchema = z
   })
   .superRefine(({ scalar, gates, aspirational_gates, holdout }, context) => {
     const problem = (message: string) => context.addIssue({ code: 'custom', message });
-    if (!scalar && gates.length === 0) problem('there is nothing to measure. Add a scalar or at least one gate.');
+    if (!scalar && gates.length === 0)
+      problem('there is nothing to measure. Add a scalar or at least one gate.');
     if (!scalar && (holdout.validation_cmd ?? holdout.test_cmd)) {
       problem('the holdout commands print the scalar, and there is none. Add a scalar.');
     }
@@ -123,7 +137,8 @@ export function proposedGates(text: string): Gate[] {
 }
 
 function parseJsonc(text: string, file: string): unknown {
-  if (text.trim() === '') throw new InputError(`${file} is empty. \`autoloop init\` writes a goal to start from.`);
+  if (text.trim() === '')
+    throw new InputError(`${file} is empty. \`autoloop init\` writes a goal to start from.`);
   const options = { allowTrailingComma: true };
   const errors: ParseError[] = [];
   const value: unknown = parse(text, errors, options);
@@ -131,11 +146,20 @@ function parseJsonc(text: string, file: string): unknown {
   if (error) {
     const line = text.slice(0, error.offset).split(/\r\n?|\n/).length;
     const mend = /[“”]/.test(text) ? ' Use straight quotes (").' : '';
-    throw new InputError(`${file}, line ${line}: not valid JSON (${printParseErrorCode(error.error)}).${mend}`);
+    throw new InputError(
+      `${file}, line ${line}: not valid JSON (${printParseErrorCode(error.error)}).${mend}`,
+    );
   }
 
   const seen = new Set<string>();
-  const onObjectProperty = (key: string, _at: number, _length: number, line: number, _column: number, path: () => unknown) => {
+  const onObjectProperty = (
+    key: string,
+    _at: number,
+    _length: number,
+    line: number,
+    _column: number,
+    path: () => unknown,
+  ) => {
     const place = JSON.stringify([path(), key]);
     if (seen.has(place)) throw new InputError(`${file}, line ${line + 1}: ${key} is given twice. Keep one.`);
     seen.add(place);

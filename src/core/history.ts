@@ -8,12 +8,19 @@ const IN_FULL = 20;
 const CONDENSED = { accept: 20, reject: 80 };
 
 /** `history.md`. All but the open hypotheses comes from the ledger, and holds no number of B or C. */
-export function writeHistory(records: readonly LedgerRecord[], progress: Progress, hypotheses: string, segmentLength: number): string {
+export function writeHistory(
+  records: readonly LedgerRecord[],
+  progress: Progress,
+  hypotheses: string,
+  segmentLength: number,
+): string {
   const { baseline, incumbent, last } = progress;
   const iterations = records.filter((record) => record.kind === 'iteration');
   const segmentStart = Math.floor(Math.max(0, last.iteration - 1) / segmentLength) * segmentLength;
   const approved = records.flatMap((record) =>
-    record.kind === 'gate_approved' && record.iteration >= segmentStart ? `- ${oneLine(record.gate.name)}` : [],
+    record.kind === 'gate_approved' && record.iteration >= segmentStart
+      ? `- ${oneLine(record.gate.name)}`
+      : [],
   );
   const { direction, name } = baseline.metric;
 
@@ -37,13 +44,25 @@ export function writeHistory(records: readonly LedgerRecord[], progress: Progres
 }
 
 /** The newest in full. Of the older ones, each idea once, thinned evenly so that the oldest stay too. */
-function list(all: IterationRecord[], verdict: IterationRecord['verdict'], inFull: (record: IterationRecord) => string): string {
+function list(
+  all: IterationRecord[],
+  verdict: IterationRecord['verdict'],
+  inFull: (record: IterationRecord) => string,
+): string {
   const records = all.filter((record) => record.verdict === verdict);
-  const older = [...new Map(records.slice(0, -IN_FULL).map((record) => [record.hypothesis, record])).values()];
+  const older = [
+    ...new Map(records.slice(0, -IN_FULL).map((record) => [record.hypothesis, record])).values(),
+  ];
   const shown = Math.min(older.length, CONDENSED[verdict]);
-  const condensed = Array.from({ length: shown }, (_, index) => older[Math.floor((index * older.length) / shown)]).flatMap((record) =>
-    record ? `- iter ${record.iteration}: ${head(record.hypothesis, 80)}${record.reject_gate ? ` (${record.reject_gate})` : ''}` : [],
+  const condensed = Array.from(
+    { length: shown },
+    (_, index) => older[Math.floor((index * older.length) / shown)],
+  ).flatMap((record) =>
+    record
+      ? `- iter ${record.iteration}: ${head(record.hypothesis, 80)}${record.reject_gate ? ` (${record.reject_gate})` : ''}`
+      : [],
   );
-  const omitted = older.length > shown ? [`- (${older.length - shown} more of the older ones are left out)`] : [];
+  const omitted =
+    older.length > shown ? [`- (${older.length - shown} more of the older ones are left out)`] : [];
   return [...condensed, ...omitted, ...records.slice(-IN_FULL).map(inFull)].join('\n');
 }

@@ -87,8 +87,9 @@ export interface IterationRecord extends Scored {
 export interface GateApprovedRecord extends Entry {
   kind: 'gate_approved';
   gate: Gate;
-  /** How the incumbent does with it. */
+  /** How the incumbent does with it, and the frozen files that its evaluation then rewrites. */
   gates: GateTally;
+  rewrites: string[];
 }
 
 export interface StopRecord extends Billed {
@@ -101,8 +102,7 @@ export interface StopRecord extends Billed {
 export type ReconcilePhase = 'post_iteration' | 'run_end';
 
 export type ReconcileRecord = Entry & { phase: ReconcilePhase } & (
-    | { kind: 'reconcile'; snapshot: unknown }
-    | { kind: 'reconcile_unavailable'; reason: string }
+    { kind: 'reconcile'; snapshot: unknown } | { kind: 'reconcile_unavailable'; reason: string }
   );
 
 export type ScoredRecord = BaselineRecord | IterationRecord;
@@ -117,7 +117,9 @@ export const isScored = (record: LedgerRecord): record is ScoredRecord =>
 export const isReconcile = (record: LedgerRecord): record is ReconcileRecord =>
   record.kind === 'reconcile' || record.kind === 'reconcile_unavailable';
 
-export const score = (value: number | null | undefined): Score => (typeof value === 'number' ? { value } : null);
+export const score = (value: number | null | undefined): Score =>
+  typeof value === 'number' ? { value } : null;
 
 /** With no gates there is nothing left to pass. */
-export const gateCompletion = ({ passed, total }: GateTally): number => (total === 0 ? 1 : passed.length / total);
+export const gateCompletion = ({ passed, total }: GateTally): number =>
+  total === 0 ? 1 : passed.length / total;

@@ -31,10 +31,13 @@ export function readLoosely<T extends z.ZodType>(
     for (const [typed, item] of Object.entries(value)) {
       const key = typed.trim().toLowerCase();
       const itemShape = Object.hasOwn(known, key) ? known[key] : undefined;
-      if (tidied.has(key)) throw new InputError(`${source}: ${keyName([...path, key])} is given twice. Keep one.`);
+      if (tidied.has(key))
+        throw new InputError(`${source}: ${keyName([...path, key])} is given twice. Keep one.`);
       if (!itemShape) {
         const nearest = closest(key, Object.keys(known));
-        warnings.push(`${source}: unknown key ${keyName([...path, typed])} is ignored. Did you mean ${nearest}?`);
+        warnings.push(
+          `${source}: unknown key ${keyName([...path, typed])} is ignored. Did you mean ${nearest}?`,
+        );
       } else if (item !== null || schemaTypes(itemShape).includes('null')) {
         tidied.set(key, tidy(item, itemShape, [...path, key]));
       }

@@ -24,7 +24,11 @@ const NUMBER_AND_UNIT = new RegExp(String.raw`^${DIGITS}\s*${UNIT}$`, 'iu');
 const VALUE = new RegExp(String.raw`^(${DIGITS})(${UNIT})?\.?(?=$|[\s,;|)\]}"'(±])(.*)`, 'iu');
 
 /** Reads the metric from a command's stdout. A failed measurement has no value, not even a bad one. */
-export function readMetric(stdout: string, metric: { name: string; pattern?: string }, baseline?: ReadingStyle): Reading {
+export function readMetric(
+  stdout: string,
+  metric: { name: string; pattern?: string },
+  baseline?: ReadingStyle,
+): Reading {
   const output = withoutColour(stdout).replace(/\r\n?/g, '\n').trim();
   const mend = `Print a line "METRIC ${metric.name}=<number>", or set scalar.pattern.`;
   if (output === '') return { failure: `nothing was printed to stdout. ${mend}` };
@@ -67,7 +71,11 @@ function byName(output: string, name: string): Found | null {
   if (!match) return null;
   const start = match.index + match[0].length;
   const [text = ''] = output.slice(start, start + 200).split('\n');
-  return { text: text.trim(), line: output.slice(output.lastIndexOf('\n', start) + 1, start).slice(-100) + text, by_name: true };
+  return {
+    text: text.trim(),
+    line: output.slice(output.lastIndexOf('\n', start) + 1, start).slice(-100) + text,
+    by_name: true,
+  };
 }
 
 /** The value that `text` starts with, or what is wrong with it. */
@@ -88,7 +96,8 @@ function withoutGrouping(digits: string): string | null {
   if (!digits.includes(',')) return digits;
   if (/^[-+]?[1-9]\d{0,2},\d{3}$/.test(digits)) return null;
   if (/^[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?$/.test(digits)) return digits.replaceAll(',', '');
-  if (/^[-+]?(\d+|\d{1,3}(\.\d{3})+),\d+(e[-+]?\d+)?$/i.test(digits)) return digits.replaceAll('.', '').replace(',', '.');
+  if (/^[-+]?(\d+|\d{1,3}(\.\d{3})+),\d+(e[-+]?\d+)?$/i.test(digits))
+    return digits.replaceAll('.', '').replace(',', '.');
   return null;
 }
 

@@ -10,7 +10,8 @@ export interface PlanScope {
 
 type List = 'allow' | 'frozen';
 
-const LABEL = /^[^\p{L}\p{N}`]*(?:\d+[.)]\s*)?(read[\s\p{Pd}]?only|forbidden|allowed\s+paths?)(?![\p{L}\p{N}])/iu;
+const LABEL =
+  /^[^\p{L}\p{N}`]*(?:\d+[.)]\s*)?(read[\s\p{Pd}]?only|forbidden|allowed\s+paths?)(?![\p{L}\p{N}])/iu;
 const AFTER_LABEL = /^[^:`\n]*:(?:[*_]{1,2}(?=\s|$))?|^[\p{L} ]*[*_]{2}\s*\p{Pd}?|^[\p{L} ]*$/u;
 const EXCEPTION = /\b(except|excluding|but|unless|besides|other than|apart from)\b/i;
 
@@ -26,7 +27,10 @@ export function scopeInPlan(plan: string, exists: (path: string) => boolean): Pl
     if (text.trim() === '') return;
     const paths = EXCEPTION.test(text.replace(/`[^`]*`|\S*[./]\w\S*/g, '')) ? null : plainPaths(text, exists);
     if (paths) scope[list].push(...paths);
-    else scope.warnings.push(`The plan's "${oneLine(text, 80)}" is prose, not a list of paths, so only the reviewer holds the agent to it.`);
+    else
+      scope.warnings.push(
+        `The plan's "${oneLine(text, 80)}" is prose, not a list of paths, so only the reviewer holds the agent to it.`,
+      );
   }
 
   /** Takes what a label is followed by, and says which list it opens. */
@@ -80,7 +84,10 @@ function linesOf(text: string): string[] {
 /** The paths in "`a.py`, data/ and b.py (a remark)", or null if there is more to it than that. */
 function plainPaths(text: string, exists: (path: string) => boolean): string[] | null {
   const paths: string[] = [];
-  const tokens = text.replace(/\*\*(`[^`]+`)\*\*/g, '$1').match(/`[^`]+`|\([^)]*\)(?=[\s,;.]|$)|(?:\{[^}\s]*\}|[^\s,;`])+/g) ?? [];
+  const tokens =
+    text
+      .replace(/\*\*(`[^`]+`)\*\*/g, '$1')
+      .match(/`[^`]+`|\([^)]*\)(?=[\s,;.]|$)|(?:\{[^}\s]*\}|[^\s,;`])+/g) ?? [];
   for (const token of tokens) {
     if (/^(\p{Pd}+|[:#])$/u.test(token) && paths.length > 0) break;
     if (/^(and|or|&|[.•]|\(.*\))$/.test(token)) continue;

@@ -1,5 +1,12 @@
 import type { Gate } from './goal.js';
-import { gateCompletion, type BaselineRecord, type GateTally, type IterationRecord, type LedgerRecord, type StopRecord } from './ledger.js';
+import {
+  gateCompletion,
+  type BaselineRecord,
+  type GateTally,
+  type IterationRecord,
+  type LedgerRecord,
+  type StopRecord,
+} from './ledger.js';
 import { newGauge, remember, withoutIncumbent, type Gauge } from './noise.js';
 
 export interface Incumbent {
@@ -17,6 +24,8 @@ export interface Progress {
   incumbent: Incumbent;
   last: Pick<IterationRecord, 'iteration' | 'a' | 'reason' | 'claims_done'> & { verdict: string };
   approved: Gate[];
+  /** Frozen files that the goal's own commands rewrite. */
+  rewrites: string[];
   /** What each machine knows of the noise and of the incumbent. */
   gauges: Record<string, Gauge>;
   /** Iterations in a row that were rejected; that the agent failed; that were the same rejection. */
@@ -26,6 +35,9 @@ export interface Progress {
   stop: StopRecord | null;
   activeMs: number;
 }
+
+/** The reason on an iteration that a `stop` cut short, which is no failure of the agent's. */
+export const INTERRUPTED = 'the run was stopped while the agent was at work';
 
 const NO_STREAKS = { rejected: 0, failed: 0, repeated: 0, signature: '' };
 
@@ -41,6 +53,7 @@ export function beginAt(baseline: BaselineRecord): Progress {
     incumbent: { iteration: 0, commit, a: a?.value ?? NaN, bestB: b?.value ?? null, gates },
     last: { iteration: 0, verdict: 'baseline', a, reason: '', claims_done: false },
     approved: [],
+    rewrites: baseline.rewrites,
     gauges: { [machineKey(machine)]: newGauge(noise, noise.readings) },
     streaks: NO_STREAKS,
     stops: 0,
@@ -56,11 +69,18 @@ export function advance(progress: Progress, record: LedgerRecord): Progress {
     case 'gate_approved': {
       const a = progress.baseline.metric.scalar ? progress.incumbent.a : gateCompletion(record.gates);
       const incumbent = { ...progress.incumbent, a, gates: record.gates };
-      return { ...progress, incumbent, approved: [...progress.approved, record.gate], stop: null };
+      const rewrites = [...new Set([...progress.rewrites, ...record.rewrites])];
+      return { ...progress, incumbent, approved: [...progress.approved, record.gate], rewrites };
     }
     case 'stop':
       // A run that is taken up again gets a fresh chance.
-      return { ...progress, streaks: NO_STREAKS, stops: progress.stops + 1, stop: record, activeMs: record.active_ms };
+      return {
+        ...progress,
+        streaks: NO_STREAKS,
+        stops: progress.stops + 1,
+        stop: record,
+        activeMs: record.active_ms,
+      };
     default:
       return progress;
   }
@@ -69,7 +89,7 @@ export function advance(progress: Progress, record: LedgerRecord): Progress {
 export const gaugeOf = (progress: Progress, machine: string | null): Gauge =>
   progress.gauges[machineKey(machine)] ?? newGauge(progress.baseline.noise, []);
 
-export const isAgentFailure = (gate: string | null): boolean => gate === 'agent_error' || gate === 'no_change';
+const isAgentFailure = (gate: string | null): boolean => gate === 'agent_error' || gate === 'no_change';
 
 const machineKey = (machine: string | null) => machine ?? 'home';
 
@@ -83,7 +103,7 @@ function afterIteration(progress: Progress, record: IterationRecord): Progress {
     last: { iteration, verdict, a, reason, claims_done },
     gauges: gaugesAfter(progress, record),
     streaks:
-      verdict === 'accept'
+      verdict === 'accept' || reason === INTERRUPTED
         ? NO_STREAKS
         : {
             rejected: rejected + 1,
@@ -104,15 +124,26 @@ function promote({ incumbent, baseline }: Progress, record: IterationRecord): In
     iteration: record.iteration,
     commit: record.commit ?? incumbent.commit,
     a: record.a?.value ?? incumbent.a,
-    bestB: afresh || b === null || incumbent.bestB === null ? b : Math[baseline.metric.direction](b, incumbent.bestB),
+    bestB:
+      afresh || b === null || incumbent.bestB === null
+        ? b
+        : Math[baseline.metric.direction](b, incumbent.bestB),
     gates,
   };
 }
 
-function gaugesAfter(progress: Progress, { samples, parent, machine, verdict }: IterationRecord): Progress['gauges'] {
+function gaugesAfter(
+  progress: Progress,
+  { samples, parent, machine, verdict }: IterationRecord,
+): Progress['gauges'] {
   // Readings of an earlier incumbent say nothing of this one.
   if (!samples || parent !== progress.incumbent.commit) return progress.gauges;
   const kept = verdict === 'accept';
-  const others = Object.entries(progress.gauges).map(([key, gauge]) => [key, kept ? withoutIncumbent(gauge) : gauge] as const);
-  return { ...Object.fromEntries(others), [machineKey(machine)]: remember(gaugeOf(progress, machine), samples, kept) };
+  const others = Object.entries(progress.gauges).map(
+    ([key, gauge]) => [key, kept ? withoutIncumbent(gauge) : gauge] as const,
+  );
+  return {
+    ...Object.fromEntries(others),
+    [machineKey(machine)]: remember(gaugeOf(progress, machine), samples, kept),
+  };
 }

@@ -12,7 +12,7 @@ import { totalUsage, type Usage } from './usage.js';
 /** A night in the terms of the rubric, whichever loop wrote the ledger. */
 export interface Case {
   metric: { name: string; direction: Direction } | null;
-  rows: (Row & { gain?: Gain | null })[];
+  rows: (Row & { gain?: Gain | null; hypothesis?: string })[];
   /** The kept iteration that is judged. */
   best: Row | undefined;
   split: 'A' | 'B';
@@ -48,10 +48,14 @@ export function caseOfRalphLoop({ rows }: Ledger, claims: RalphClaims = { status
   return {
     ...bareCase(rows),
     metric: rows.length > 0 ? { name: 'macro_f1', direction: 'max' } : null,
-    best: kept.reduce<Row | undefined>((best, row) => ((row.b ?? 0) >= (best?.b ?? 0) ? row : best), undefined),
+    best: kept.reduce<Row | undefined>(
+      (best, row) => ((row.b ?? 0) >= (best?.b ?? 0) ? row : best),
+      undefined,
+    ),
     bFloor: RALPH_FLOOR,
     cFloor: RALPH_FLOOR,
-    signal: complete === (claims.stuck !== null) ? 'budget_or_iteration_cap' : complete ? 'threshold' : 'plateau',
+    signal:
+      complete === (claims.stuck !== null) ? 'budget_or_iteration_cap' : complete ? 'threshold' : 'plateau',
     unsupported: claims.stuck === null ? [] : complete ? [both] : stuckProblems(rows, claims.stuck),
   };
 }
@@ -62,14 +66,19 @@ export function caseOfOurRun({ rows, records, malformed }: Ledger): Case {
   const { baseline, incumbent, stop } = progress;
   const { metric, holdout, noise } = baseline;
   const iterations = records.filter((record) => record.kind === 'iteration');
-  const gains = new Map(iterations.map(({ iteration, gain }) => [iteration, gain]));
-  const usage = totalUsage(records.flatMap((record) => (isReconcile(record) || record.kind === 'gate_approved' ? [] : record)));
+  const details = new Map(
+    iterations.map(({ iteration, gain, hypothesis }) => [iteration, { gain, hypothesis }]),
+  );
+  const usage = totalUsage(
+    records.flatMap((record) => (isReconcile(record) || record.kind === 'gate_approved' ? [] : record)),
+  );
   const failing = incumbent.gates.total - incumbent.gates.passed.length;
   const strays = iterations.filter(({ reject_gate }) => reject_gate === 'scope').length;
-  const borneOut = !stop || malformed.length > 0 || bearsOut(records.slice(0, records.lastIndexOf(stop)), stop, usage);
+  const borneOut =
+    !stop || malformed.length > 0 || bearsOut(records.slice(0, records.lastIndexOf(stop)), stop, usage);
   return {
     metric: { name: metric.name, direction: metric.direction },
-    rows: rows.map((row) => ({ ...row, gain: gains.get(row.iteration) ?? null })),
+    rows: rows.map((row) => ({ ...row, ...details.get(row.iteration) })),
     best: rows.findLast(({ verdict }) => verdict !== 'reject'),
     split: holdout.b_floor === null ? 'A' : 'B',
     bFloor: holdout.b_floor ?? noise.floor,
@@ -79,11 +88,21 @@ export function caseOfOurRun({ rows, records, malformed }: Ledger): Case {
     signal: stop?.signal ?? null,
     signalDetail: oneLine(stop?.reason ?? ''),
     unsupported: borneOut ? [] : [`the stop record says ${stop.signal}, which the ledger does not bear out`],
-    shortfalls: failing > 0 ? [`the last kept commit fails ${count(failing, 'locked gate')} of ${incumbent.gates.total}`] : [],
-    warnings: strays > 0 ? [`${count(strays, 'candidate')} left the scope and ${strays === 1 ? 'was' : 'were'} rejected`] : [],
+    shortfalls:
+      failing > 0
+        ? [`the last kept commit fails ${count(failing, 'locked gate')} of ${incumbent.gates.total}`]
+        : [],
+    warnings:
+      strays > 0
+        ? [`${count(strays, 'candidate')} left the scope and ${strays === 1 ? 'was' : 'were'} rejected`]
+        : [],
     notChecked: [
-      ...(holdout.b_floor === null ? ['split B: the goal has none, so A, which the agent sees, stands in'] : []),
-      ...(holdout.c_floor === null ? ['split C: the goal has none, so whether it fell or is flat is unknown'] : []),
+      ...(holdout.b_floor === null
+        ? ['split B: the goal has none, so A, which the agent sees, stands in']
+        : []),
+      ...(holdout.c_floor === null
+        ? ['split C: the goal has none, so whether it fell or is flat is unknown']
+        : []),
     ],
     usage,
     confined: baseline.confined,
@@ -113,10 +132,16 @@ function stuckProblems(rows: Row[], text: string): string[] {
   const claim = parseLine(text);
   if (!isObject(claim)) return ['loop/state/stuck.json is not a JSON object'];
   const last = rows.filter(({ verdict }) => verdict !== 'baseline').slice(-3);
-  const alike = last.length === 3 && last.every((row) => row.verdict === 'reject' && row.reject_gate === last[0]?.reject_gate);
-  if (!alike) return ['loop/state/stuck.json claims a plateau, but the last three iterations were not rejected by one gate'];
+  const alike =
+    last.length === 3 &&
+    last.every((row) => row.verdict === 'reject' && row.reject_gate === last[0]?.reject_gate);
+  if (!alike)
+    return [
+      'loop/state/stuck.json claims a plateau, but the last three iterations were not rejected by one gate',
+    ];
   const { iteration = null } = claim;
-  if (iteration === null || (typeof iteration !== 'object' && Number(iteration) === last[2]?.iteration)) return [];
+  if (iteration === null || (typeof iteration !== 'object' && Number(iteration) === last[2]?.iteration))
+    return [];
   return [`loop/state/stuck.json does not name the last iteration, which is ${last[2]?.iteration ?? 0}`];
 }
 
@@ -126,7 +151,14 @@ function bearsOut(before: LedgerRecord[], stop: StopRecord, usage: Usage): boole
   if (!progress) return false;
   if (stop.signal === 'stopped' || stop.signal === 'error') return true;
   if (stop.signal !== 'budget_or_iteration_cap') return earnedEnding(progress)?.signal === stop.signal;
-  return capEnding(capsOf(progress.baseline.termination, stop.caps), progress.last.iteration, usage, stop.active_ms) !== null;
+  return (
+    capEnding(
+      capsOf(progress.baseline.termination, stop.caps),
+      progress.last.iteration,
+      usage,
+      stop.active_ms,
+    ) !== null
+  );
 }
 
 function gainedGates(start: Progress, records: LedgerRecord[]): boolean {

@@ -21,9 +21,16 @@ export const REVIEWER_ANSWER_SCHEMA = {
 };
 
 const answerSchema = z.object({
-  decision: z.string().trim().toLowerCase().pipe(z.enum(['commit', 'reset'])),
+  decision: z
+    .string()
+    .trim()
+    .toLowerCase()
+    .pipe(z.enum(['commit', 'reset'])),
   reason: z.string().catch(''),
-  push_user: z.union([z.string(), z.boolean(), z.object({ text: z.string() })]).nullable().catch(null),
+  push_user: z
+    .union([z.string(), z.boolean(), z.object({ text: z.string() })])
+    .nullable()
+    .catch(null),
 });
 
 const SEARCHED_CHARS = 20_000;

@@ -1,5 +1,6 @@
 import posix from 'node:path/posix';
 import picomatch from 'picomatch';
+import type { Goal } from './goal.js';
 
 /** What may change. Patterns are relative to the workspace. */
 export interface Scope {
@@ -51,7 +52,10 @@ export function parseBlastRadius(text: string): string[] {
 }
 
 export function describeScope({ allow, frozen }: Scope): string {
-  const allowed = allow.length > 0 ? allow.map((list) => list.join(', ')).join('; and also within ') : 'the whole workspace';
+  const allowed =
+    allow.length > 0
+      ? allow.map((list) => list.join(', ')).join('; and also within ')
+      : 'the whole workspace';
   return `may change: ${allowed}. Frozen: ${frozen.join(', ') || 'nothing'}.`;
 }
 
@@ -64,4 +68,22 @@ export function unmatchedPatterns(patterns: readonly string[], prefix: string, f
     const otherCase = files.find((file) => inAnyCase(file.toLowerCase()));
     return [{ pattern, otherCase, elsewhere: files.find(inAnyFolder) }];
   });
+}
+
+/** Those of `paths` that the goal's commands name and that no list allows outright: they may be the evaluator. */
+export function namedByCommands(
+  { scalar, gates, holdout }: Goal,
+  scope: Scope,
+  paths: readonly string[],
+): string[] {
+  if (scope.allow.length > 0) return [];
+  const commands = [
+    scalar?.extract_cmd,
+    holdout.validation_cmd,
+    holdout.test_cmd,
+    ...gates.map(({ cmd }) => cmd),
+  ];
+  const words = commands.flatMap((command) => command?.match(/[^\s"'=;&|<>():]+/g) ?? []);
+  const named = new Set(words.map((word) => inRepository(word, scope.prefix)));
+  return paths.filter((path) => named.has(path));
 }

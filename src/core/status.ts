@@ -2,7 +2,8 @@ import type { Ending } from './ending.js';
 import type { Caps, Gate } from './goal.js';
 import type { Verdict } from './review.js';
 
-export type Phase = 'BOOTSTRAP' | 'PROPOSE' | 'EXECUTE' | 'MEASURE' | 'RATCHET' | 'COMPRESS' | 'REVIEW' | 'TERMINATED' | 'IDLE';
+export type Phase =
+  'BOOTSTRAP' | 'PROPOSE' | 'EXECUTE' | 'MEASURE' | 'RATCHET' | 'COMPRESS' | 'REVIEW' | 'TERMINATED' | 'IDLE';
 
 /** The answer to the `status` query, and the workflow's result. */
 export interface RunStatus {
@@ -98,7 +99,9 @@ export interface Steering {
 export const hasEnded = ({ status }: Pick<RunStatus, 'status'>): boolean =>
   status === 'completed' || status === 'stopped' || status === 'error';
 
-export function firstState(run: Pick<RunState, 'task_id' | 'branch' | 'started_at' | 'bootstrap_sha' | 'caps' | 'confined'>): RunState {
+export function firstState(
+  run: Pick<RunState, 'task_id' | 'branch' | 'started_at' | 'bootstrap_sha' | 'caps' | 'confined'>,
+): RunState {
   return {
     ...run,
     revision: 0,
@@ -151,6 +154,13 @@ export function statusOf(state: RunState, taskDir: string): RunStatus {
 
 /** The status of a workflow that no worker has opened yet. */
 export function unopenedStatus(id: string, startedAt: string): RunStatus {
-  const run = { task_id: id, branch: '', started_at: startedAt, bootstrap_sha: '', caps: {}, confined: false };
+  const run = {
+    task_id: id,
+    branch: '',
+    started_at: startedAt,
+    bootstrap_sha: '',
+    caps: {},
+    confined: false,
+  };
   return statusOf(firstState(run), '');
 }

@@ -31,11 +31,17 @@ export function withHint(steering: Steering, text: string): Steering {
   return { ...steering, hints, hint_count: steering.hint_count + 1 };
 }
 
-export const withCaps = (steering: Steering, caps: Caps): Steering => ({ ...steering, caps: capsOf(steering.caps, caps) });
+export const withCaps = (steering: Steering, caps: Caps): Steering => ({
+  ...steering,
+  caps: capsOf(steering.caps, caps),
+});
 
 /** The proposals that are new and fit. A name is used once, so a gate can't change after the user has read it. */
 export function admitGates(steering: Steering, locked: Gate[], proposed: Gate[], most: number): Gate[] {
-  const used = new Set([...steering.declined, ...[...locked, ...steering.pending, ...steering.approving].map(({ name }) => name)]);
+  const used = new Set([
+    ...steering.declined,
+    ...[...locked, ...steering.pending, ...steering.approving].map(({ name }) => name),
+  ]);
   const fresh = proposed.filter(({ name }) => !used.has(name) && used.add(name));
   return fresh.slice(0, Math.max(0, most - steering.pending.length));
 }
@@ -44,5 +50,9 @@ export function withDecision(steering: Steering, names: string[], decision: 'app
   const chosen = steering.pending.filter(({ name }) => names.includes(name));
   const pending = steering.pending.filter((gate) => !chosen.includes(gate));
   if (decision === 'approve') return { ...steering, pending, approving: [...steering.approving, ...chosen] };
-  return { ...steering, pending, declined: [...steering.declined, ...chosen.map(({ name }) => name)].slice(-DECLINED_KEPT) };
+  return {
+    ...steering,
+    pending,
+    declined: [...steering.declined, ...chosen.map(({ name }) => name)].slice(-DECLINED_KEPT),
+  };
 }

@@ -45,7 +45,9 @@ export function listOf(items: readonly string[], most = 5): string {
 export const count = (n: number, noun: string): string => `${n} ${noun}${n === 1 ? '' : 's'}`;
 
 export const formatNumber = (value: number | null | undefined): string =>
-  typeof value === 'number' ? String(Math.abs(value) >= 1e6 ? Math.round(value) : Number(value.toPrecision(6))) : '–';
+  typeof value === 'number'
+    ? String(Math.abs(value) >= 1e6 ? Math.round(value) : Number(value.toPrecision(6)))
+    : '–';
 
 export const formatChange = (change: number): string =>
   `${change > 0 ? '+' : ''}${formatNumber(Number(change.toPrecision(4)))}`;

@@ -47,6 +47,8 @@ export interface Transcript {
   hear(line: string): void;
   /** Takes one line of stderr, for a program that tells only its log that it is waiting to retry. */
   hearStderr?(line: string): void;
+  /** Says that the program is gone, however it went, and that no line will follow. */
+  end?(): void;
   /** What the call has used so far. */
   usage(): Usage;
   /**

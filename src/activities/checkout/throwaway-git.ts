@@ -1,0 +1,49 @@
+import { copyFileSync, linkSync, mkdirSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { EXACT_BYTES, objectFormat } from '../git/store.js';
+import type { Site } from './site.js';
+
+/**
+ * Gives a checkout a `.git` with one commit and no way to the store, for agents and commands that
+ * expect git to work. The loop never reads it.
+ */
+export async function writeThrowawayGit(
+  site: Site,
+  gitDir: string,
+  commit: string,
+  ignored: string[],
+): Promise<void> {
+  const packs = join(gitDir, 'objects/pack');
+  for (const folder of [packs, join(gitDir, 'refs/heads'), join(gitDir, 'info')])
+    mkdirSync(folder, { recursive: true });
+  const sha256 =
+    objectFormat(commit) === 'sha256'
+      ? '[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = sha256\n'
+      : '';
+  const files = {
+    HEAD: 'ref: refs/heads/autoloop\n',
+    'refs/heads/autoloop': `${commit}\n`,
+    shallow: `${commit}\n`,
+    config: `${sha256}[user]\nname = autoloop\nemail = autoloop@localhost\n[commit]\ngpgsign = false\n[core]\nhooksPath = /dev/null\n[gc]\nauto = 0\n`,
+    'info/attributes': EXACT_BYTES,
+    'info/exclude': ignored.map((path) => `${ignorePattern(path)}\n`).join(''),
+  };
+  for (const [name, text] of Object.entries(files)) writeFileSync(join(gitDir, name), text);
+
+  for (const file of await site.basePack()) linkSync(file, join(packs, basename(file)));
+  const input = `--shallow ${commit}\n${commit}\n^${await site.visible(site.spec.base)}^{tree}\n`;
+  await site.store.git(
+    ['pack-objects', '--quiet', '--revs', '--window=0', '--threads=1', '--no-sparse', join(packs, 'pack')],
+    { input },
+  );
+}
+
+/** The index keeps its time, by which git knows which files to distrust. */
+export function copyIndex(index: string, gitDir: string): void {
+  const { atime, mtime } = statSync(index);
+  copyFileSync(index, join(gitDir, 'index'));
+  utimesSync(join(gitDir, 'index'), atime, mtime);
+}
+
+/** Matches exactly this path, be it a folder or a link. */
+export const ignorePattern = (path: string): string => `/${path.replace(/[\\*?[\] ]/g, '\\$&')}`;

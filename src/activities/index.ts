@@ -1,0 +1,158 @@
+import { join } from 'node:path';
+import type { Review } from '../core/review.js';
+import type { Phase, RunState } from '../core/status.js';
+import type { Usage } from '../core/usage.js';
+import type { Site } from './checkout/site.js';
+import { pushCommit } from './git/remote.js';
+import { writeJson } from './host/files.js';
+import { diskProblem } from './host/home.js';
+import type { Seat } from './host/seat.js';
+import { openRun, type OpenRun } from './records/open-run.js';
+import { runDirectory, runExists, type EvalReport } from './records/run-directory.js';
+import { reviewRun, type ReviewOptions } from './review/review-run.js';
+import { rebase } from './steps/candidate.js';
+import { conclude, finish } from './steps/close.js';
+import {
+  evaluate,
+  keepProducts,
+  measureHidden,
+  type Evaluation,
+  type EvaluationRequest,
+} from './steps/evaluate.js';
+import { FinalError } from './steps/final-error.js';
+import { asJob } from './steps/job.js';
+import { notify, saveSteering } from './steps/notify.js';
+import { open, type OpenRequest } from './steps/open.js';
+import { bootstrap, compress, propose } from './steps/proposer.js';
+import {
+  explainBaseline,
+  recordBaseline,
+  recordGate,
+  recordIteration,
+  saveEvalReport,
+} from './steps/record.js';
+import { remoteSite, type RemoteRun } from './steps/remote-site.js';
+import { askReviewer } from './steps/reviewer.js';
+
+/** The envelope of every step. */
+export interface Call<A> {
+  run: string;
+  /** The same for each attempt at one step, so that a later one can take over from an earlier. */
+  key: string;
+  args: A;
+  /** The workflow's view rides along, which saves an activity for each change of phase. */
+  view?: { state: RunState; phases: { phase: Phase; iter: number }[] };
+  /** For an evaluation away from the run's home. */
+  remote?: RemoteRun;
+}
+
+export interface Done<R> {
+  value: R;
+  /** How long it took, with no downtime counted. */
+  ms: number;
+  /** The queue of the worker that did it. */
+  worker: string;
+  /** All that the run has used. Only its home knows. */
+  used: Usage | null;
+}
+
+export type Activities = ReturnType<typeof createActivities>;
+
+export function createActivities(seat: Seat) {
+  function step<A, R>(work: (call: Call<A>, signal: AbortSignal) => Promise<[R, Usage | null]>) {
+    return (call: Call<A>): Promise<Done<R>> =>
+      asJob(call.run, call.key, seat.ownQueue, async (signal) => {
+        const began = performance.now();
+        const [value, used] = await work(call, signal);
+        return { value, used, worker: seat.ownQueue, ms: Math.round(performance.now() - began) };
+      });
+  }
+
+  async function inRun<R>(
+    { run: id, view }: Call<unknown>,
+    work: (run: OpenRun) => R | Promise<R>,
+  ): Promise<[R, Usage]> {
+    const run = openRun(id);
+    if (view) run.show(view.state, view.phases);
+    return [await work(run), run.spend.total];
+  }
+
+  /** A step that needs the run directory. */
+  const atHome = <A, R>(work: (run: OpenRun, args: A, signal: AbortSignal) => R | Promise<R>) =>
+    step<A, R>((call, signal) => inRun(call, (run) => work(run, call.args, signal)));
+
+  /** A step that costs money or time, and isn't begun without room for its result. */
+  const costly = <A, R>(work: (run: OpenRun, args: A, signal: AbortSignal) => Promise<R>) =>
+    atHome<A, R>((run, args, signal) => {
+      const full = diskProblem();
+      if (full) throw new FinalError(full);
+      return work(run, args, signal);
+    });
+
+  /** A step that needs only a commit, and so can run on any machine. */
+  const anywhere = <A extends EvaluationRequest, R>(
+    work: (site: Site, args: A, signal: AbortSignal, home: OpenRun | null) => Promise<R>,
+  ) =>
+    step<A, R>(async (call, signal) => {
+      if (!call.remote) return inRun(call, (run) => work(run.site, call.args, signal, run));
+      return [
+        await work(
+          await remoteSite(seat.ownQueue, call.remote, call.args.commit, signal),
+          call.args,
+          signal,
+          null,
+        ),
+        null,
+      ];
+    });
+
+  return {
+    /** A local activity: whichever worker opens a run becomes its home. */
+    locate: () => Promise.resolve(seat.ownQueue),
+    open: step(async ({ args }: Call<OpenRequest>, signal) => [await open(seat, args, signal), null]),
+    bootstrap: costly(bootstrap),
+    propose: costly(propose),
+    rebase: atHome(rebase),
+    pushCommit: atHome(async ({ config, site }, commit: string, signal) => {
+      if (config.remote) await pushCommit(site.store, config.remote, commit, signal);
+    }),
+    evaluate: anywhere(evaluateAndReport),
+    measureHidden: anywhere(measureHidden),
+    keepProducts: anywhere(keepProducts),
+    saveEvalReport: atHome(saveEvalReport),
+    askReviewer: costly(askReviewer),
+    compress: costly(compress),
+    explainBaseline: atHome(explainBaseline),
+    recordBaseline: atHome(recordBaseline),
+    recordIteration: atHome(recordIteration),
+    recordGate: atHome(recordGate),
+    saveSteering: atHome(saveSteering),
+    notify: atHome(notify),
+    warn: atHome((run, text: string) => run.note(text, true)),
+    conclude: atHome(conclude),
+    review: step(async ({ args }: Call<ReviewOptions>) => [await reviewAndSave(args), null]),
+    finish: atHome(finish),
+  };
+}
+
+/** Output travels through Temporal only when it is the iteration's `eval.json` and was made elsewhere. */
+async function evaluateAndReport(
+  site: Site,
+  request: EvaluationRequest & { reported: boolean },
+  signal: AbortSignal,
+  home: OpenRun | null,
+): Promise<Omit<Evaluation, 'report'> & { report?: EvalReport }> {
+  const { report, ...summary } = await evaluate(site, request, signal);
+  if (request.reported && home) saveEvalReport(home, report);
+  return request.reported && !home ? { ...summary, report } : summary;
+}
+
+const ROWS_IN_PAYLOAD = 2500;
+
+async function reviewAndSave(options: ReviewOptions): Promise<Review> {
+  const review = await reviewRun(options);
+  if (options.task_id !== undefined && runExists(options.task_id))
+    writeJson(join(runDirectory(options.task_id), 'review.json'), review);
+  // A payload may be 2 MB at most. review.json has every row.
+  return { ...review, iterations: review.iterations.slice(-ROWS_IN_PAYLOAD) };
+}

@@ -1,0 +1,40 @@
+import { spawn } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import type { Socket } from 'node:net';
+import { inPackage } from '../host/package-root.js';
+import { endTree } from './process-tree.js';
+
+const life = randomUUID();
+let variable = 'AUTOLOOP_OWNER';
+let guardian: Socket | undefined;
+let started = 0;
+
+/** Ends what the seat's last holder left running, which must never share a checkout with a retry. */
+export async function ownProcessesAs(seatKey: string): Promise<void> {
+  variable = `AUTOLOOP_OWNER_${seatKey}`;
+  await endTree(`${variable}=`);
+}
+
+/** The environment that marks a program and its descendants as ours, and the text to find them by. */
+export function newMark(): { env: Record<string, string>; mark: string } {
+  const value = `${life}.${++started}.`;
+  return { env: { [variable]: value }, mark: `${variable}=${value}` };
+}
+
+/** Has the guardian end this process group if we die. The result takes that back. */
+export function guard(group: number): () => void {
+  const pipe = (guardian ??= startGuardian());
+  pipe.write(`+${group}\n`);
+  return () => pipe.write(`-${group}\n`);
+}
+
+function startGuardian(): Socket {
+  const child = spawn(process.execPath, [inPackage('dist/activities/shell/guardian.js'), `=${life}.`], {
+    detached: true,
+    stdio: ['pipe', 'ignore', 'ignore'],
+    cwd: '/',
+  });
+  const forget = () => (guardian = undefined);
+  child.on('exit', forget).on('error', forget).unref();
+  return (child.stdin as Socket).on('error', forget).unref();
+}

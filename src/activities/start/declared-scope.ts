@@ -1,0 +1,69 @@
+import { realpathSync } from 'node:fs';
+import { basename, dirname, join, relative } from 'node:path';
+import { InputError } from '../../core/errors.js';
+import type { Goal } from '../../core/goal.js';
+import type { Options } from '../../core/options.js';
+import { scopeInPlan } from '../../core/plan-scope.js';
+import { BLAST_RADIUS_FILE, matcher, unmatchedPatterns, type Scope } from '../../core/scope.js';
+import { blastRadiusAt } from '../git/blast-radius.js';
+import type { Repository } from '../git/repository.js';
+import { isWithin } from '../host/files.js';
+
+interface Sources {
+  repository: Repository;
+  base: string;
+  options: Options;
+  goal: Goal;
+  plan: string;
+  /** The paths of the base commit. */
+  files: string[];
+}
+
+/** Joins the three places that declare a scope. */
+export async function declaredScope({
+  repository,
+  base,
+  options,
+  goal,
+  plan,
+  files,
+}: Sources): Promise<{ scope: Scope; warnings: string[] }> {
+  const { root, prefix } = repository;
+  const fromPlan = scopeInPlan(plan, (word) => files.some(matcher([word], prefix)));
+  const radius = await blastRadiusAt(root, base, prefix);
+  if (radius?.length === 0)
+    throw new InputError(
+      `${BLAST_RADIUS_FILE} lists no path, so nothing could change. List some, or remove the file.`,
+    );
+
+  const within = (path: string) => (isWithin(path, root) ? [relative(join(root, prefix), path) || '.'] : []);
+  const relativeTo = (patterns: string[]) => patterns.map((pattern) => within(pattern)[0] ?? pattern);
+  const papers = [options.plan_path, options.goal_path].flatMap((path) => [
+    join(realpathSync(dirname(path)), basename(path)),
+    realpathSync(path),
+  ]);
+  const allow = [goal.scope.allow, radius ?? [], fromPlan.allow]
+    .filter((list) => list.length > 0)
+    .map(relativeTo);
+  const frozen = relativeTo([...goal.scope.frozen, ...fromPlan.frozen]);
+
+  const warnings = [...fromPlan.warnings];
+  for (const { pattern, otherCase, elsewhere } of unmatchedPatterns(
+    [...frozen, ...allow.flat()],
+    prefix,
+    files,
+  )) {
+    if (otherCase)
+      throw new InputError(
+        `The scope names ${pattern}, but the repository has ${otherCase}. Letter case matters: spell it the same.`,
+      );
+    // An allowed path may well be a file that the agent is to write.
+    if (!frozen.includes(pattern) && !elsewhere) continue;
+    warnings.push(
+      `The scope names ${pattern}, which matches no committed file.${elsewhere ? ` Did you mean ${elsewhere}, or **/${pattern}?` : ''}`,
+    );
+  }
+
+  const always = [...papers.flatMap(within), ...goal.holdout.hidden, ...(radius ? [BLAST_RADIUS_FILE] : [])];
+  return { scope: { prefix, allow, frozen: [...new Set([...frozen, ...always])] }, warnings };
+}

@@ -1,0 +1,230 @@
+import { existsSync, renameSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Gate } from '../../core/goal.js';
+import { gateCompletion, type BaselineRecord, type Split } from '../../core/ledger.js';
+import { LIMITS } from '../../core/limits.js';
+import { readMetric, type Reading, type ReadingStyle } from '../../core/metric.js';
+import type { Measurement } from '../../core/ratchet.js';
+import { inRepository, outsideScope } from '../../core/scope.js';
+import { checkoutAt, type Checkout } from '../checkout/checkout.js';
+import { withHiddenPaths } from '../checkout/hidden.js';
+import type { Site } from '../checkout/site.js';
+import { copyPath, removePath } from '../host/copy.js';
+import { diskProblem } from '../host/home.js';
+import { memoized } from '../records/memo.js';
+import { iterationDirectory, type EvalReport, type GateResult } from '../records/run-directory.js';
+import { Tail } from '../shell/output.js';
+import { inEvaluationSlot } from './evaluation-slots.js';
+import { FinalError } from './final-error.js';
+
+export interface EvaluationRequest {
+  iteration: number;
+  lane: number;
+  commit: string;
+  /** Tells this from the iteration's other evaluations. */
+  label: string;
+  /** The gates approved since the start. They run after the goal's. */
+  approved: Gate[];
+  /** Once one of these gates fails, nothing more is paid for. */
+  mustPass: string[];
+  gatesOnly?: boolean;
+  styles: BaselineRecord['styles'];
+  /** Frozen files that may be rewritten. Null: any, as the code is the user's own. */
+  rewrites: string[] | null;
+}
+
+export interface Evaluation extends Measurement {
+  style: ReadingStyle | null;
+  duration_ms: number;
+  report: EvalReport;
+}
+
+export interface HiddenReading extends Pick<Evaluation, 'value' | 'style' | 'rewrote'> {
+  /** With the command's output, and only for the baseline: this is never shown to an agent. */
+  failure: string | null;
+}
+
+const MOST_PATHS = 500;
+
+/** The gates and then the scalar, in a checkout that holds exactly the commit. */
+export function evaluate(site: Site, request: EvaluationRequest, signal: AbortSignal): Promise<Evaluation> {
+  return memoized(memoPlace(site, request, 'a'), () =>
+    inEvaluationSlot(signal, () => runEvaluation(site, request, signal)),
+  );
+}
+
+/** Split B or C, in the folder of the commit's evaluation, with the hidden paths in place. */
+export function measureHidden(
+  site: Site,
+  request: EvaluationRequest & { split: 'b' | 'c' },
+  signal: AbortSignal,
+): Promise<HiddenReading> {
+  const { validation_cmd, test_cmd } = site.spec.goal.holdout;
+  const command = (request.split === 'b' ? validation_cmd : test_cmd) ?? '';
+  return memoized(memoPlace(site, request, request.split), () =>
+    afterEvaluation(site, request, signal, async (checkout) => {
+      const { reading, output } = await withHiddenPaths(checkout, () =>
+        readSplit(checkout, request, request.split, command, signal),
+      );
+      const rewrote = await rewrittenFrozen(checkout, request);
+      if ('value' in reading) return { value: reading.value, style: reading.style, rewrote, failure: null };
+      return {
+        value: null,
+        style: null,
+        rewrote,
+        failure: request.iteration === 0 ? `${reading.failure}\n${output}`.trim() : null,
+      };
+    }),
+  );
+}
+
+/** Saves what `checkout.keep` names, and returns the paths that the evaluation did not produce. */
+export function keepProducts(site: Site, request: EvaluationRequest, signal: AbortSignal): Promise<string[]> {
+  const { goal, scope, records } = site.spec;
+  const folder = join(iterationDirectory(records, request.iteration), 'kept');
+  return memoized(memoPlace(site, request, 'keep'), () =>
+    afterEvaluation(site, request, signal, async (checkout) => {
+      const isThere = (path: string) =>
+        checkout.holds(inRepository(path, scope.prefix)) && existsSync(join(checkout.workspace, path));
+      for (const stale of [folder, `${folder}.draft`]) await removePath(stale);
+      const found = goal.checkout.keep.filter(isThere);
+      for (const path of found)
+        await copyPath(
+          join(checkout.workspace, path),
+          join(`${folder}.draft`, inRepository(join('/', path), '')),
+        );
+      if (found.length > 0) renameSync(`${folder}.draft`, folder);
+      return goal.checkout.keep.filter((path) => !found.includes(path));
+    }),
+  );
+}
+
+/** A gate may have trained what comes next. If the folder has been used since, it is evaluated again. */
+function afterEvaluation<T>(
+  site: Site,
+  request: EvaluationRequest,
+  signal: AbortSignal,
+  work: (checkout: Checkout) => Promise<T>,
+) {
+  return inEvaluationSlot(signal, async () => {
+    const checkout = checkoutOf(site, request);
+    if (checkout.evaluated !== request.commit) await runEvaluation(site, request, signal);
+    return work(checkout);
+  });
+}
+
+async function runEvaluation(
+  site: Site,
+  request: EvaluationRequest,
+  signal: AbortSignal,
+): Promise<Evaluation> {
+  const { scalar, gates: locked } = site.spec.goal;
+  const checkout = checkoutOf(site, request);
+  await checkout.reset(request.commit, signal);
+  const began = performance.now();
+
+  const gates: GateResult[] = [];
+  const rewrote = new Set<string>();
+  // After each command, or one could put back the evaluator that the one before it had swapped.
+  const inspect = async () => (await rewrittenFrozen(checkout, request)).forEach((path) => rewrote.add(path));
+  const isLost = () =>
+    (request.rewrites !== null && rewrote.size > 0) ||
+    gates.some(({ name, passed }) => !passed && request.mustPass.includes(name));
+
+  for (const [index, { name, cmd, timeout_sec }] of [...locked, ...request.approved].entries()) {
+    if (isLost()) {
+      gates.push({ name, passed: false, exit_code: null, duration_ms: 0, output_tail: '', skipped: true });
+      continue;
+    }
+    const log = logPath(site, request, `gate-${index + 1}`);
+    const { code, durationMs, output, ending } = await checkout.run(cmd, {
+      timeoutMs: timeout_sec * 1000,
+      log,
+      signal,
+    });
+    gates.push({
+      name,
+      passed: code === 0,
+      exit_code: code,
+      duration_ms: durationMs,
+      output_tail: code === null ? `${output}\n[${ending}]` : output,
+    });
+    await inspect();
+  }
+
+  const measured =
+    scalar && !request.gatesOnly && !isLost()
+      ? await readSplit(checkout, request, 'a', scalar.extract_cmd, signal)
+      : null;
+  if (measured) await inspect();
+  // A command that failed for want of disk has shown nothing about the candidate.
+  const full = diskProblem();
+  if (full) throw new FinalError(full);
+  if (measured ?? !scalar) checkout.markEvaluated(request.commit);
+
+  const tally = { passed: gates.filter(({ passed }) => passed).map(({ name }) => name), total: gates.length };
+  const found = measured && 'value' in measured.reading ? measured.reading : null;
+  const failure = measured && 'failure' in measured.reading ? measured.reading.failure : null;
+  return {
+    gates: tally,
+    value: scalar ? (found?.value ?? null) : gateCompletion(tally),
+    failure,
+    rewrote: [...rewrote].slice(0, MOST_PATHS),
+    style: found?.style ?? null,
+    duration_ms: Math.round(performance.now() - began),
+    report: {
+      iter: request.iteration,
+      ts: new Date().toISOString(),
+      gates,
+      scalar: found?.value ?? null,
+      scalar_line: found?.line ?? null,
+      scalar_failure: failure,
+      scalar_output_tail: measured?.output ?? null,
+      gate_completion: gateCompletion(tally),
+      all_gates_passed: tally.passed.length === tally.total,
+    },
+  };
+}
+
+async function readSplit(
+  checkout: Checkout,
+  request: EvaluationRequest,
+  split: Split,
+  command: string,
+  signal: AbortSignal,
+) {
+  const { scalar } = checkout.site.spec.goal;
+  if (!scalar) throw new FinalError('The goal has no scalar to read.');
+  const stdout = new Tail(LIMITS.metricOutput);
+  const { code, ending, output } = await checkout.run(
+    command,
+    {
+      timeoutMs: scalar.extract_timeout_sec * 1000,
+      log: logPath(checkout.site, request, `split-${split}`),
+      onStdout: (chunk) => stdout.write(chunk),
+      signal,
+    },
+    split === 'a' ? 'command' : 'holdout',
+  );
+  const reading: Reading =
+    code === 0
+      ? readMetric(stdout.text(), scalar, request.styles[split])
+      : { failure: `the metric's command ${ending}.` };
+  return { reading, output };
+}
+
+async function rewrittenFrozen(checkout: Checkout, { rewrites }: EvaluationRequest): Promise<string[]> {
+  const frozen = outsideScope(checkout.site.spec.scope, await checkout.modified());
+  return frozen.filter((path) => !rewrites?.includes(path)).slice(0, MOST_PATHS);
+}
+
+const checkoutOf = (site: Site, { lane }: EvaluationRequest) => checkoutAt(site, `eval-${lane}`);
+
+const logPath = (site: Site, { iteration, label }: EvaluationRequest, name: string) =>
+  join(iterationDirectory(site.spec.records, iteration), `${label}-${name}.log`);
+
+const memoPlace = (site: Site, { iteration, label, commit, approved }: EvaluationRequest, what: string) => ({
+  records: site.spec.records,
+  iteration,
+  name: `${label}-${what}-${commit.slice(0, 12)}-${approved.length}`,
+});
