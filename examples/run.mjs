@@ -33,7 +33,7 @@ process.on('SIGTERM', () => run.kill('SIGTERM'));
 run.on('exit', (code, signal) => process.exit(code ?? 128 + constants.signals[signal]));
 
 function scratchRepository() {
-  const folder = mkdtempSync(join(tmpdir(), `autoloop-${example}-`));
+  const folder = join(mkdtempSync(join(tmpdir(), 'autoloop-')), example);
   cpSync(join(EXAMPLES, example), folder, { recursive: true });
 
   // Without the user's settings there are no hooks, signing or ignore rules, and no GIT_DIR leads elsewhere.

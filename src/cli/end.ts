@@ -1,0 +1,27 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { readJson } from '../activities/host/files.js';
+import { EXIT_CODES, type Review } from '../core/review.js';
+import type { RunStatus } from '../core/status.js';
+import { formatCost, printable } from '../core/text.js';
+import { answer, EXIT, say, type Output } from './output.js';
+import { verdictLines } from './review.js';
+
+/** How a run ended, the verdict first. It also sets the exit code. */
+export function showEnd(status: RunStatus, output: Output): void {
+  const { id, task_dir, branch, verdict, error, cost_usd, best_metric } = status;
+  const review = verdict && readJson<Review>(join(task_dir, 'review.json'));
+  const report = join(task_dir, 'report.html');
+  if (error) say(`autoloop: the run ${id} failed: ${error}`);
+  process.exitCode = error || !verdict ? EXIT.failed : EXIT_CODES[verdict];
+  answer(output, status, () =>
+    [
+      '',
+      ...(review ? [...verdictLines(review), ''] : []),
+      ...(best_metric === null ? [] : [`Branch:  ${branch}`]),
+      `Spent:   ${formatCost(cost_usd)}`,
+      `Records: ${printable(task_dir)}`,
+      ...(existsSync(report) ? [`Report:  ${printable(report)}`] : []),
+    ].join('\n'),
+  );
+}

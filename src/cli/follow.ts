@@ -1,0 +1,96 @@
+import { createLogUpdate } from 'log-update';
+import { statSync } from 'node:fs';
+import { eventsPath, readEvents, type RunEvent } from '../activities/records/events.js';
+import { readLines } from '../activities/records/json-lines.js';
+import { ledgerPath, readState, runDirectory } from '../activities/records/run-directory.js';
+import { hasWorker } from '../client/status.js';
+import { isScored, type BaselineRecord, type LedgerRecord } from '../core/ledger.js';
+import { hasEnded, type RunState } from '../core/status.js';
+import { oneLine, printable } from '../core/text.js';
+import { dashboard, recordLine } from './dashboard.js';
+import { paint } from './output.js';
+
+export interface Screen {
+  say: (text: string) => void;
+  close: () => void;
+}
+
+const REFRESH_MS = 200;
+const SCORES_KEPT = 60;
+const NOTICES_SHOWN = ['bootstrap_aspirational', 'aspirational_proposed', 'plateau', 'unsure_no_metric'];
+
+/** Prints a line for each iteration as the run directory gets it. A terminal also gets a live panel below them. */
+export function follow(
+  id: string,
+  { from, stream }: { from: 'start' | 'now'; stream: NodeJS.WriteStream },
+): Screen {
+  const dir = runDirectory(id);
+  const panel =
+    stream.isTTY && process.env.TERM !== 'dumb' ? createLogUpdate(stream, { showCursor: true }) : null;
+  const offsets = { ledger: 0, events: statSync(eventsPath(dir), { throwIfNoEntry: false })?.size ?? 0 };
+  let baseline: BaselineRecord | undefined;
+  let scores: number[] = [];
+  let standing = '';
+
+  function print(line: string) {
+    panel?.clear();
+    stream.write(`${line}\n`);
+  }
+
+  function readLedger(quietly = false) {
+    for (const { value: record, end } of readLines<LedgerRecord>(ledgerPath(dir), offsets.ledger)) {
+      offsets.ledger = end;
+      if (record.kind === 'baseline') baseline = record;
+      if (isScored(record) && typeof record.a?.value === 'number')
+        scores = [...scores, record.a.value].slice(-SCORES_KEPT);
+      const line = baseline && !quietly && recordLine(record, baseline, stream);
+      if (line) print(line);
+    }
+  }
+
+  function refresh() {
+    readLedger();
+    for (const { value, end } of readEvents(dir, offsets.events)) {
+      offsets.events = end;
+      const line = eventLine(value, stream);
+      if (line) print(line);
+    }
+    const state = readState(dir);
+    if (!state || hasEnded(state)) return panel?.clear();
+    const now = standingOf(state, from === 'now' || hasWorker(id));
+    if (panel) panel(dashboard(state, { baseline, scores, standing: now }, stream));
+    else if (now && now !== standing) print(now);
+    standing = now;
+  }
+
+  readLedger(from === 'now');
+  const timer = setInterval(refresh, REFRESH_MS);
+  return {
+    say: (text) => print(printable(text)),
+    close() {
+      clearInterval(timer);
+      refresh();
+      panel?.clear();
+    },
+  };
+}
+
+function eventLine(event: RunEvent, stream: NodeJS.WriteStream): string | null {
+  if (event.event === 'note')
+    return `${event.data.warning ? `${paint('yellow', 'Warning:', stream)} ` : ''}${printable(event.data.text)}`;
+  return event.event === 'push' && NOTICES_SHOWN.includes(event.data.kind)
+    ? printable(event.data.text)
+    : null;
+}
+
+/** What keeps the run from working, if anything. */
+function standingOf(
+  { task_id: id, status, waiting_until, waiting_for }: RunState,
+  isWorkerRunning: boolean,
+): string {
+  if (!isWorkerRunning) return `No worker is running. To go on: autoloop resume ${id}`;
+  if (status === 'paused') return `Paused. To go on: autoloop resume ${id}`;
+  return waiting_until
+    ? `Waiting until ${new Date(waiting_until).toLocaleString()}: ${oneLine(waiting_for ?? '')}`
+    : '';
+}

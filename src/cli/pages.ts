@@ -1,0 +1,2 @@
+export const report = (): void => undefined;
+export const serve = report;

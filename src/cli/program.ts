@@ -1,0 +1,245 @@
+import { Command, InvalidArgumentError, Option } from 'commander';
+import { readFileSync } from 'node:fs';
+import parseDuration from 'parse-duration';
+import { inPackage } from '../activities/host/package-root.js';
+
+// Each command's code is loaded when it is called, so that the light ones never load Temporal.
+const load = {
+  run: () => import('./run.js'),
+  steer: () => import('./steer.js'),
+  status: () => import('./status.js'),
+  review: () => import('./review.js'),
+  watch: () => import('./watch.js'),
+  housekeeping: () => import('./housekeeping.js'),
+  init: () => import('./init.js'),
+  check: () => import('./check.js'),
+  pages: () => import('./pages.js'),
+  mcp: () => import('../mcp/server.js'),
+};
+
+export function createProgram(): Command {
+  const { version, description } = JSON.parse(readFileSync(inPackage('package.json'), 'utf8')) as {
+    version: string;
+    description: string;
+  };
+  const program = new Command('autoloop')
+    .description(description)
+    .version(version)
+    .exitOverride()
+    .showHelpAfterError('(add --help for usage)');
+  program.addHelpText('after', '\nExample:\n  autoloop init && autoloop check && autoloop run');
+
+  /** Declares a command, and the function that does it. That gets the arguments, then the flags. */
+  function command<M>(
+    usage: string,
+    summary: string,
+    example: string,
+    module: () => Promise<M>,
+    name: keyof M,
+  ) {
+    const declared = program
+      .command(usage)
+      .description(summary)
+      .addHelpText('after', `\nExample:\n  autoloop ${example}`);
+    if (!['worker', 'serve', 'mcp'].includes(declared.name()))
+      declared.option('--json', 'print one JSON document on stdout');
+    return declared.action(async (...args: unknown[]) => {
+      const action = (await module())[name] as (...args: unknown[]) => unknown;
+      await action(...args.slice(0, -1));
+    });
+  }
+
+  program.commandsGroup('Before bed:');
+  withInitFlags(
+    command(
+      'init [workspace]',
+      'write plan.md and goal.json',
+      'init --metric loss --direction min --metric-cmd "python eval.py"',
+      load.init,
+      'init',
+    ),
+  );
+  withStartFlags(
+    command(
+      'check [workspace]',
+      'rehearse a run, without calling a model',
+      'check . --engine codex',
+      load.check,
+      'check',
+    ),
+  );
+  withHostFlags(
+    withStartFlags(
+      command(
+        'run [workspace]',
+        'start a run, with a worker of its own',
+        'run . --max-cost-usd 50 --detach',
+        load.run,
+        'run',
+      ),
+    ),
+  );
+  withHostFlags(
+    withCapFlags(
+      command(
+        'resume <id>',
+        'go on with a run that is paused, suspended or ended',
+        'resume night-1 --max-iters 300',
+        load.run,
+        'resume',
+      ),
+    ),
+  );
+
+  program.commandsGroup('During the night:');
+  command('status <id>', 'say where a run stands', 'status night-1 --json', load.status, 'status');
+  command('list', 'list the runs', 'list', load.status, 'list');
+  command('watch <id>', 'follow a run until it ends', 'watch night-1', load.watch, 'watch');
+  command(
+    'inject <id> <hint...>',
+    'give the agents a hint',
+    'inject night-1 "try a smaller batch"',
+    load.steer,
+    'inject',
+  );
+  command('pause <id>', 'pause between iterations', 'pause night-1', load.steer, 'pause');
+  command('stop <id>', 'end a run, and have it reviewed', 'stop night-1 --now', load.steer, 'stop').option(
+    '--now',
+    "don't finish the evaluation under way",
+  );
+  command(
+    'approve <id> <gate...>',
+    'lock a gate that the agent proposed',
+    'approve night-1 has-summary',
+    load.steer,
+    'approve',
+  );
+  command(
+    'reject <id> <gate...>',
+    'turn down a gate that the agent proposed',
+    'reject night-1 has-summary',
+    load.steer,
+    'reject',
+  );
+
+  program.commandsGroup('In the morning:');
+  command(
+    'review <id-or-ledger>',
+    'give the verdict on a run or a ledger',
+    'review night-1 --markdown',
+    load.review,
+    'review',
+  )
+    .addOption(new Option('--markdown', "print it as a pull request's description").conflicts('json'))
+    .option('--worktree <path>', "a Ralph loop's worktree (default: the one that holds the ledger)")
+    .option('--base-ref <ref>', 'the branch that a Ralph loop left', 'main')
+    .option('--c-tolerance <n>', 'how far C may fall', number);
+  command(
+    'report <id>',
+    'write the report, as one HTML file',
+    'report night-1 --out night.html',
+    load.pages,
+    'report',
+  ).option('-o, --out <file>', 'where to write it (default: report.html in the run directory)');
+  command('clean [id...]', "free ended runs' checkouts", 'clean', load.housekeeping, 'clean');
+  command('down', 'end the embedded Temporal server', 'down', load.housekeeping, 'down');
+
+  program.commandsGroup('Services:');
+  withEvaluationsFlag(
+    withQueueFlag(
+      command(
+        'worker',
+        'work on the runs and evaluations of a task queue',
+        'worker --task-queue gpu',
+        load.run,
+        'worker',
+      ),
+    ),
+  );
+  withQueueFlag(
+    withStartFlags(
+      command(
+        'start [workspace]',
+        'submit a run to a standing worker',
+        'start . --id night-1',
+        load.run,
+        'start',
+      ),
+    ),
+  );
+  command('serve', 'show the runs in a browser, live', 'serve --port 18796', load.pages, 'serve').option(
+    '--port <n>',
+    'the port, on loopback',
+    number,
+    18796,
+  );
+  command('mcp', 'serve MCP tools over stdio', 'mcp', load.mcp, 'serveMcp');
+  return program;
+}
+
+const withStartFlags = (command: Command) =>
+  withCapFlags(command)
+    .option('--plan <file>', "default: the workspace's plan.md")
+    .option('--goal <file>', "default: the workspace's goal.json")
+    .option('--id <id>', 'default: a timestamped slug')
+    .option('--engine <name>', 'the proposer: claude (default), codex, gemini or opencode')
+    .option('--model <name>', "default: opus for claude, else the engine's own")
+    .option('--reviewer <name>', "an engine, or none (default: the proposer's)")
+    .option('--reviewer-model <name>', "default: the proposer's")
+    .option('--agent-cmd <command>', 'any shell command as the proposer')
+    .option('--reviewer-cmd <command>', 'any shell command as the reviewer')
+    .option('--agent-timeout <time>', 'such as 90s or 10m (default: 10m)', duration)
+    .option('--compress-every <k>', 'rewrite history.md every k iterations (default: 10)', number)
+    .option('--push-cmd <command>', 'gets each notice as its last argument; "" for none')
+    .option('--reconcile-cmd <command>', 'prints the JSON snapshot for reconcile records')
+    .option('--prompts <folder>', 'prompts that replace the built-in ones')
+    .option('--sandbox <mode>', 'auto (default), require or off')
+    .option('--parallel <n>', 'how many agents propose at once (default: 1)', number)
+    .option('--eval-queue <name>', 'evaluate on the workers of this task queue')
+    .option('--git-remote <remote>', 'where those workers fetch commits from');
+
+const withCapFlags = (command: Command) =>
+  command
+    .option('--max-iters <n>', "replaces the goal's cap on iterations", number)
+    .option('--max-cost-usd <n>', "replaces the goal's cap on cost", number)
+    .option('--max-minutes <n>', "replaces the goal's cap on working time", number)
+    .option('--max-tokens <n>', "replaces the goal's cap on tokens", number);
+
+const withHostFlags = (command: Command) =>
+  withEvaluationsFlag(command).option('--detach', 'go on in the background');
+
+const withEvaluationsFlag = (command: Command) =>
+  command.option('--evaluations <n>', 'how many evaluations this worker runs at once', count, 1);
+
+const withQueueFlag = (command: Command) =>
+  command.option('--task-queue <name>', 'the Temporal task queue', 'autoloop');
+
+const withInitFlags = (command: Command) =>
+  command
+    .option('--intent <text>', 'what the agent should do, for plan.md')
+    .option('--metric <name>', "the metric's name")
+    .option('--direction <min|max>', 'whether lower or higher is better')
+    .option('--metric-cmd <command>', 'prints the metric')
+    .option('--target <n>', 'end the run at this value', number)
+    .option('--gate <command...>', "commands that must go on passing (default: the repository's tests)")
+    .option('--allow <path...>', 'what the agent may change')
+    .option('--frozen <path...>', 'what it may not (default: tests and the evaluator)')
+    .option('-y, --yes', 'take the suggestions without asking');
+
+function number(text: string): number {
+  if (text.trim() === '' || !Number.isFinite(Number(text)))
+    throw new InvalidArgumentError('It must be a number, such as 20 or 0.5.');
+  return Number(text);
+}
+
+function count(text: string): number {
+  if (!/^[1-9]\d*$/.test(text.trim()))
+    throw new InvalidArgumentError('It must be a whole number, 1 or more.');
+  return Number(text);
+}
+
+function duration(text: string): number {
+  const ms = /^(\s*\d+(\.\d+)?\s*[a-z]+)+\s*$/i.test(text) ? parseDuration(text) : null;
+  if (!ms) throw new InvalidArgumentError('It must be a time with its unit, such as 90s, 10m or 1h30m.');
+  return ms;
+}

@@ -1,0 +1,51 @@
+import { review as reviewOf } from '../client/review.js';
+import type { Review, Verdict } from '../core/review.js';
+import { DISCLAIMER, reviewMarkdown, reviewTable, reviewTotals } from '../core/review-text.js';
+import { oneLine } from '../core/text.js';
+import { answer, paint, type Output, type Style } from './output.js';
+import { table } from './table.js';
+
+interface ReviewFlags extends Output {
+  markdown?: boolean;
+  worktree?: string;
+  baseRef: string;
+  cTolerance?: number;
+}
+
+const COLOURS: Record<Verdict, Style> = {
+  SHIPPED: ['bold', 'green'],
+  PARTIAL: ['bold', 'yellow'],
+  STUCK: ['bold', 'blue'],
+  DRIFTED: ['bold', 'red'],
+};
+
+export async function review(target: string, flags: ReviewFlags): Promise<void> {
+  const result = await reviewOf(target, {
+    worktree: flags.worktree,
+    base_ref: flags.baseRef,
+    c_tolerance: flags.cTolerance,
+  });
+  process.exitCode = result.exit_code;
+  answer(flags, result, () => (flags.markdown ? reviewMarkdown(result) : inFull(result)));
+}
+
+export function verdictLines({ verdict, reasons, warnings, not_checked }: Review): string[] {
+  const lines = (label: string, texts: string[]) => texts.map((text) => `  ${label}${oneLine(text, 2000)}`);
+  return [
+    paint(COLOURS[verdict], verdict),
+    ...lines('', reasons),
+    ...lines('warning: ', warnings),
+    ...lines('not checked: ', not_checked),
+  ];
+}
+
+function inFull(result: Review): string {
+  const rows = reviewTable(result);
+  const parts = [
+    verdictLines(result).join('\n'),
+    rows.length > 1 && table(rows, [0, 2, 3, 4]),
+    rows.length > 1 && reviewTotals(result),
+    paint('dim', DISCLAIMER),
+  ];
+  return parts.filter(Boolean).join('\n\n');
+}

@@ -1,0 +1,98 @@
+import { existingRun, readConfig, runExists, type RunConfig } from '../activities/records/run-directory.js';
+import { findServer, type Server } from '../client/connection.js';
+import { detach } from '../client/detach.js';
+import { checkCaps, whyNotResumable } from '../client/resumable.js';
+import { unpause } from '../client/signals.js';
+import { prepare, start as submit } from '../client/start.js';
+import { localStatus, status } from '../client/status.js';
+import type { Caps } from '../core/goal.js';
+import { showEnd } from './end.js';
+import { follow } from './follow.js';
+import { answer, EXIT, interruption, say } from './output.js';
+import { capsOf, startOptionsOf, type CapFlags, type StartFlags } from './start-flags.js';
+
+interface HostFlags extends CapFlags {
+  detach?: boolean;
+  evaluations: number;
+}
+
+export async function run(workspace: string | undefined, flags: StartFlags & HostFlags): Promise<void> {
+  const { config, server } = await prepare(startOptionsOf(workspace, flags), say);
+  introduce(config);
+  await host(config.id, server, {}, flags);
+}
+
+export async function resume(id: string, flags: HostFlags): Promise<void> {
+  const caps = checkCaps(capsOf(flags));
+  const now = await status(id);
+  if (now.worker_running && (now.status === 'paused' || flags.detach || !runExists(id))) {
+    await unpause(id, caps);
+    return answer(flags, now, () => `The run ${id} goes on, with the worker that it has.`);
+  }
+  readConfig(existingRun(id));
+  const obstacle = whyNotResumable(id, caps);
+  if (!obstacle) return host(id, await findServer(say), caps, flags);
+  say(obstacle);
+  showEnd(now, flags);
+}
+
+export async function start(
+  workspace: string | undefined,
+  flags: StartFlags & { taskQueue: string },
+): Promise<void> {
+  const id = await submit(startOptionsOf(workspace, flags), flags);
+  if (runExists(id)) introduce(readConfig(existingRun(id)));
+  else
+    say(
+      `No worker of this home has opened it yet. It begins once \`autoloop worker --task-queue ${flags.taskQueue}\` runs.`,
+    );
+  answer(flags, runExists(id) ? localStatus(id) : await status(id), () => id);
+}
+
+export async function worker({
+  taskQueue,
+  evaluations,
+}: {
+  taskQueue: string;
+  evaluations: number;
+}): Promise<void> {
+  const signal = interruption();
+  const { runStandingWorker } = await import('../worker/standing.js');
+  await runStandingWorker(taskQueue, { evaluations, say }, signal);
+}
+
+async function host(id: string, server: Server, caps: Caps, flags: HostFlags) {
+  const ui = server.embedded && `Web UI: ${server.embedded.ui}/namespaces/default/workflows/${id}`;
+  const tellOfServer = () => ui && say(`${ui}\nThe Temporal server stays up. To end it: autoloop down`);
+  if (flags.detach) {
+    await detach(id, caps, flags.evaluations);
+    say(`It goes on in the background. To follow it: autoloop watch ${id}`);
+    tellOfServer();
+    return answer(flags, localStatus(id), () => id);
+  }
+
+  const signal = interruption();
+  const screen = follow(id, { from: 'now', stream: process.stderr });
+  try {
+    const { hostRun } = await import('../worker/host.js');
+    const end = await hostRun(id, {
+      server,
+      caps,
+      signal,
+      evaluations: flags.evaluations,
+      say: screen.say,
+    }).finally(screen.close);
+    showEnd(end, flags);
+  } catch (error) {
+    if (!signal.aborted) throw error;
+    say(`The run is suspended. To go on: autoloop resume ${id}`);
+    if (flags.json) answer(flags, { ...localStatus(id), worker_running: false }, String);
+    process.exitCode = EXIT.interrupted;
+  }
+  tellOfServer();
+}
+
+function introduce({ id, base, notes, warnings }: RunConfig) {
+  say(`Run ${id}, from ${base.slice(0, 12)}, on the branch autoloop/${id}.`);
+  for (const line of [...notes, ...warnings.map((warning) => `Warning: ${warning}`)]) say(line);
+}

@@ -1,0 +1,43 @@
+import { existsSync, readdirSync, statSync } from 'node:fs';
+import { removePath } from '../activities/host/copy.js';
+import { inHome } from '../activities/host/home.js';
+import { acquire } from '../activities/host/lock.js';
+import { seatKey, seatLock, seatOfRun } from '../activities/host/seat.js';
+import { existingRun, runExists, workDirectory } from '../activities/records/run-directory.js';
+import { InputError } from '../core/errors.js';
+import { hasEnded } from '../core/status.js';
+import { localStatus } from './status.js';
+
+const DAY_MS = 24 * 3_600_000;
+
+/** Frees the checkouts of ended runs, and returns their ids. Records and branches stay. */
+export async function clean(only: string[] = []): Promise<string[]> {
+  const unfinished = only.find((id) => existingRun(id) && !hasEnded(localStatus(id)));
+  if (unfinished) throw new InputError(`The run ${unfinished} has not ended, so its checkouts stay.`);
+  const isChosen = (id: string) =>
+    (only.length === 0 || only.includes(id)) && runExists(id) && hasEnded(localStatus(id));
+  const freed = [];
+  for (const id of namesIn('work').filter(isChosen))
+    if (await removeUnlessTaken(seatKey(seatOfRun(id).ownQueue), workDirectory(id))) freed.push(id);
+  if (only.length > 0) return freed;
+
+  for (const seat of namesIn('remote')) await removeUnlessTaken(seat, inHome('remote', seat));
+  // What a start or a check that was killed has left.
+  for (const folder of ['runs', 'work'] as const) {
+    const drafts = namesIn(folder)
+      .filter((name) => name.startsWith('.draft-'))
+      .map((name) => inHome(folder, name));
+    for (const draft of drafts) if (Date.now() - statSync(draft).mtimeMs > DAY_MS) await removePath(draft);
+  }
+  return freed;
+}
+
+/** Holding the seat keeps a resume from using the folder meanwhile. A worker that is just leaving is waited for. */
+async function removeUnlessTaken(seat: string, path: string): Promise<boolean> {
+  const lock = await acquire(seatLock(seat), 2000);
+  if (lock) await removePath(path).finally(() => lock.release());
+  return lock !== null;
+}
+
+const namesIn = (folder: 'runs' | 'work' | 'remote') =>
+  existsSync(inHome(folder)) ? readdirSync(inHome(folder)) : [];

@@ -1,0 +1,73 @@
+import { Client, Connection } from '@temporalio/client';
+import { loadClientConnectConfig, type ClientConnectConfig } from '@temporalio/envconfig';
+import { InputError, messageOf } from '../core/errors.js';
+import { ensureServer, runningServer, type EmbeddedServer } from '../worker/embedded-server.js';
+
+/** The Temporal server to use: the one that Temporal's own settings name, or else the home's embedded one. */
+export interface Server {
+  options: ClientConnectConfig['connectionOptions'] & { address: string };
+  namespace: string;
+  embedded: EmbeddedServer | null;
+}
+
+const RETENTION_SECONDS = 30 * 24 * 3600;
+
+export async function findServer(say: (text: string) => void = () => undefined): Promise<Server> {
+  return serverIfThere() ?? embedded(await ensureServer(say));
+}
+
+/** Null where using the server would mean starting it. */
+export function serverIfThere(): Server | null {
+  const { connectionOptions, namespace } = settings();
+  const { address, apiKey, tls } = connectionOptions;
+  if (address || apiKey || tls) {
+    return {
+      options: { ...connectionOptions, address: address || 'localhost:7233' },
+      namespace: namespace ?? 'default',
+      embedded: null,
+    };
+  }
+  const running = runningServer();
+  return running && embedded(running);
+}
+
+export async function withClient<T>(server: Server, use: (client: Client) => Promise<T>): Promise<T> {
+  const { address, apiKey, tls, metadata } = server.options;
+  const connection = await Connection.connect({ address, apiKey, tls, metadata, connectTimeout: '5s' }).catch(
+    (error: unknown) => {
+      throw new Error(
+        `The Temporal server at ${address} can't be reached (${messageOf(error)}). Check TEMPORAL_ADDRESS and your Temporal profile.`,
+      );
+    },
+  );
+  try {
+    return await use(new Client({ connection, namespace: server.namespace }));
+  } finally {
+    await connection.close();
+  }
+}
+
+/** The dev server forgets a closed workflow after a day, which a weekend outlasts. */
+export async function keepHistoriesLonger({ workflowService }: Client): Promise<void> {
+  const { config } = await workflowService.describeNamespace({ namespace: 'default' });
+  if (Number(config?.workflowExecutionRetentionTtl?.seconds) >= RETENTION_SECONDS) return;
+  const seconds = RETENTION_SECONDS as never;
+  await workflowService.updateNamespace({
+    namespace: 'default',
+    config: { workflowExecutionRetentionTtl: { seconds } },
+  });
+}
+
+const embedded = (server: EmbeddedServer): Server => ({
+  options: { address: server.address },
+  namespace: 'default',
+  embedded: server,
+});
+
+function settings(): ClientConnectConfig {
+  try {
+    return loadClientConnectConfig();
+  } catch (error) {
+    throw new InputError(`Temporal's connection settings can't be read: ${messageOf(error)}`);
+  }
+}

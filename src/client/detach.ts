@@ -1,0 +1,68 @@
+import { spawn } from 'node:child_process';
+import { closeSync, openSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { readIfThere } from '../activities/host/files.js';
+import { inPackage } from '../activities/host/package-root.js';
+import { existingRun, readState } from '../activities/records/run-directory.js';
+import type { Caps } from '../core/goal.js';
+import type { StartOptions } from '../core/options.js';
+import { hasEnded } from '../core/status.js';
+import { checkCaps, whyNotResumable } from './resumable.js';
+import { unpause } from './signals.js';
+import { prepare } from './start.js';
+import { localStatus, status, type Status } from './status.js';
+
+const OPENING_MS = 20_000;
+
+/** Starts a run with a worker of its own, which outlives the caller, and returns its id. */
+export async function run(options: StartOptions): Promise<string> {
+  const { id } = (await prepare(options)).config;
+  await detach(id, {});
+  return id;
+}
+
+/** Takes up a run that is paused, suspended or has ended. Returns why there is nothing to resume, or null. */
+export async function resume(id: string, caps: Caps = {}): Promise<string | null> {
+  const obstacle = whyNotResumable(id, checkCaps(caps));
+  if (obstacle) return obstacle;
+  await (localStatus(id).worker_running ? unpause(id, caps) : detach(id, caps));
+  return null;
+}
+
+/** The run's last status, once it has ended. */
+export async function result(id: string): Promise<Status> {
+  for (;;) {
+    const now = await status(id);
+    if (hasEnded(now)) return now;
+    await sleep(200);
+  }
+}
+
+/** Runs `autoloop resume` in a session of its own, and waits until it has the run going. */
+export async function detach(id: string, caps: Caps, evaluations = 1): Promise<void> {
+  const dir = existingRun(id);
+  const before = readState(dir)?.revision;
+  const settings = Object.entries<number | undefined>({ ...caps, evaluations });
+  const flags = settings.flatMap(([key, value]) =>
+    value === undefined ? [] : `--${key.replaceAll('_', '-')}=${value}`,
+  );
+  const log = openSync(join(dir, 'worker.log'), 'a');
+  const child = spawn(process.execPath, [inPackage('dist/cli/main.js'), 'resume', id, ...flags], {
+    detached: true,
+    stdio: ['ignore', log, log],
+  });
+  child.unref();
+  closeSync(log);
+
+  for (
+    const deadline = Date.now() + OPENING_MS;
+    readState(dir)?.revision === before && Date.now() < deadline;
+    await sleep(50)
+  ) {
+    if (child.exitCode !== null)
+      throw new Error(
+        `The run's worker did not start:\n${readIfThere(join(dir, 'worker.log'))?.slice(-2000) ?? ''}`,
+      );
+  }
+}

@@ -1,0 +1,10 @@
+// The package's public interface. Every name here is a promise to users.
+export { InputError } from '../core/errors.js';
+export type { Caps } from '../core/goal.js';
+export type { StartOptions } from '../core/options.js';
+export type { Review, Verdict } from '../core/review.js';
+export { result, resume, run } from './detach.js';
+export { review } from './review.js';
+export { approve, inject, pause, reject, stop } from './signals.js';
+export { start } from './start.js';
+export { list, status, type Status } from './status.js';

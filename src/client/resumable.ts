@@ -1,0 +1,20 @@
+import { existingRun, readState } from '../activities/records/run-directory.js';
+import { capEnding, capsOf } from '../core/ending.js';
+import { capsSchema, type Caps } from '../core/goal.js';
+import { readLoosely } from '../core/loose-input.js';
+import { hasEnded } from '../core/status.js';
+
+export const checkCaps = (caps: Caps): Caps => readLoosely(capsSchema, caps, 'The caps').value;
+
+/** An ended run goes on after a stop or an error, or with a raised cap. */
+export function whyNotResumable(id: string, raised: Caps): string | null {
+  const state = readState(existingRun(id));
+  if (!state || !hasEnded(state) || state.status !== 'completed') return null;
+  const { signal, reason } = state.termination;
+  const used = { cost_usd: state.cost_usd_so_far, tokens: state.tokens_so_far };
+  const cap = capEnding(capsOf(state.caps, raised), state.iter, used, state.active_ms);
+  const isRaised = Object.values<number | undefined>(raised).some((value) => value !== undefined);
+  if (signal === 'threshold') return `The run ${id} is complete: ${reason ?? ''}.`;
+  if (!cap && isRaised) return null;
+  return `The run ${id} has ended: ${cap?.reason ?? reason ?? ''}. To go on, raise a cap: --max-iters, --max-cost-usd, --max-minutes or --max-tokens.`;
+}

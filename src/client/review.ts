@@ -1,0 +1,14 @@
+import { existsSync } from 'node:fs';
+import { runExists } from '../activities/records/run-directory.js';
+import { reviewRun, type ReviewOptions } from '../activities/review/review-run.js';
+import type { Review } from '../core/review.js';
+import { isRunId } from '../core/run-id.js';
+
+/** The morning review of a run, by its id, or of a ledger, by its path. It needs no server. */
+export function review(
+  target: string,
+  options: Omit<ReviewOptions, 'task_id' | 'ledger_path'> = {},
+): Promise<Review> {
+  const isPath = !runExists(target) && (!isRunId(target) || existsSync(target) || target.endsWith('.jsonl'));
+  return reviewRun({ ...options, ...(isPath ? { ledger_path: target } : { task_id: target }) });
+}

@@ -1,0 +1,109 @@
+import { WorkflowExecutionAlreadyStartedError, WorkflowNotFoundError, type Client } from '@temporalio/client';
+import { basename } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isSeatTaken, seatOfRun, type Seat } from '../activities/host/seat.js';
+import { existingRun, readConfig, readState, readWorker } from '../activities/records/run-directory.js';
+import type { Continuation } from '../activities/steps/open.js';
+import { InputError, messageOf } from '../core/errors.js';
+import type { Caps } from '../core/goal.js';
+import { hasEnded, type RunStatus } from '../core/status.js';
+import { markdownText } from '../core/text.js';
+
+const QUESTION_MS = 2000;
+const CLOSING_MS = 15_000;
+
+/** The workflow of a run that has a directory, whether or not Temporal still knows of it. */
+export class RunWorkflow {
+  private constructor(
+    private readonly client: Client,
+    private readonly id: string,
+    private readonly workflowId: string,
+    readonly seat: Seat,
+  ) {}
+
+  /** A run stays with the worker that it had, for as long as its workflow or that worker lives. */
+  static async find(client: Client, id: string): Promise<RunWorkflow> {
+    const last = readWorker(existingRun(id));
+    if (last && !isOver(id) && (isSeatTaken(last) || (await queueIfRunning(client, last.workflowId)))) {
+      return new RunWorkflow(client, id, last.workflowId, last);
+    }
+    return new RunWorkflow(client, id, id, seatOfRun(id));
+  }
+
+  /** Has the workflow go on: the one that Temporal has, or else a new one, from the run directory. */
+  async ensure(caps: Caps): Promise<void> {
+    const { client, id, workflowId, seat } = this;
+    const dir = existingRun(id);
+    const queue = await queueIfRunning(client, workflowId);
+    const isOurs = queue === seat.taskQueue || (isOver(id) && queue === readWorker(dir)?.taskQueue);
+    if (queue && !isOurs)
+      throw new InputError(`The id ${id} is already used, by a workflow on the task queue ${queue}.`);
+    // If the run is over, all that its workflow had left to do was to close.
+    if (queue && !isOver(id)) return client.workflow.getHandle(workflowId).signal('resume', caps);
+
+    const { options } = readConfig(dir);
+    const continuation: Continuation = { id, home: seat.ownQueue, reopen: { caps, ended: isOver(id) } };
+    await client.workflow
+      .start('autoloop', {
+        workflowId,
+        taskQueue: seat.taskQueue,
+        args: [options, continuation],
+        workflowIdConflictPolicy: queue ? 'TERMINATE_EXISTING' : 'FAIL',
+        ...presentation(options.workspace),
+      })
+      .catch((error: unknown) => {
+        if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw error;
+      });
+  }
+
+  /** The same from a process that is not the worker. A run's own worker starts the workflow itself. */
+  async join(caps: Caps): Promise<void> {
+    const isStanding = this.seat.taskQueue !== this.seat.ownQueue;
+    if (isStanding || (!isOver(this.id) && (await queueIfRunning(this.client, this.workflowId))))
+      await this.ensure(caps);
+  }
+
+  /** For an end that never reached the run directory. Null while it runs, and while the server is away. */
+  async resultIfClosed(): Promise<RunStatus | null> {
+    const handle = this.client.workflow.getHandle<() => Promise<RunStatus>>(this.workflowId);
+    const status = await this.client
+      .withDeadline(Date.now() + QUESTION_MS, () => handle.describe())
+      .then(({ status }) => status.name)
+      .catch((error: unknown) => (error instanceof WorkflowNotFoundError ? 'GONE' : 'RUNNING'));
+    // The server has come back without its data.
+    if (status === 'GONE' && !isOver(this.id)) await this.ensure({}).catch(() => undefined);
+    if (status === 'GONE' || status === 'RUNNING' || status === 'CONTINUED_AS_NEW') return null;
+    return handle.result().catch((error: unknown) => {
+      throw new Error(
+        `The workflow has ended (${status.toLowerCase()}): ${messageOf((error as Error).cause ?? error)}`,
+      );
+    });
+  }
+
+  async closed(): Promise<void> {
+    const result = this.client.workflow.getHandle(this.workflowId).result();
+    await Promise.race([result.catch(() => undefined), sleep(CLOSING_MS, undefined, { ref: false })]);
+  }
+}
+
+export async function queueIfRunning(client: Client, workflowId: string): Promise<string | null> {
+  try {
+    const { status, taskQueue } = await client.workflow.getHandle(workflowId).describe();
+    return status.name === 'RUNNING' ? taskQueue : null;
+  } catch (error) {
+    if (error instanceof WorkflowNotFoundError) return null;
+    throw error;
+  }
+}
+
+/** How every run is started. A workflow task that a dead worker took is given to another after the timeout. */
+export const presentation = (workspace: string) => ({
+  staticSummary: `Improve ${markdownText(basename(workspace), 100)}`,
+  staticDetails: `Workspace: ${markdownText(workspace)}`,
+  workflowTaskTimeout: 8000,
+});
+
+function isOver(id: string): boolean {
+  const state = readState(existingRun(id));
+  return state !== null && hasEnded(state);
+}

@@ -1,0 +1,48 @@
+import { WorkflowExecutionAlreadyStartedError } from '@temporalio/client';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { DEFAULT_TASK_QUEUE } from '../activities/host/seat.js';
+import { runExists, type RunConfig } from '../activities/records/run-directory.js';
+import { createRun } from '../activities/start/create.js';
+import { InputError } from '../core/errors.js';
+import type { StartOptions } from '../core/options.js';
+import { findServer, withClient, type Server } from './connection.js';
+import { blueprintOf } from './blueprint.js';
+import { presentation, queueIfRunning } from './run-workflow.js';
+
+const OPENING_MS = 2000;
+
+/** Submits a run to a standing `autoloop worker`, and returns its id. */
+export async function start(options: StartOptions, { taskQueue = DEFAULT_TASK_QUEUE } = {}): Promise<string> {
+  const { config } = await blueprintOf(options);
+  const { id } = config;
+  await withClient(await findServer(), (client) =>
+    client.workflow.start('autoloop', {
+      workflowId: id,
+      taskQueue,
+      args: [config.options],
+      ...presentation(config.options.workspace),
+    }),
+  ).catch((error: unknown) => {
+    throw error instanceof WorkflowExecutionAlreadyStartedError ? usedByWorkflow(id) : error;
+  });
+  // So that `list` and `watch` find a run that a worker of this home has taken.
+  for (let waited = 0; waited < OPENING_MS && !runExists(id); waited += 50) await sleep(50);
+  return id;
+}
+
+/** Makes the directory of a run that will have its own worker. Bad input is refused before any server starts. */
+export async function prepare(
+  options: StartOptions,
+  say?: (text: string) => void,
+): Promise<{ config: RunConfig; server: Server }> {
+  const blueprint = await blueprintOf(options);
+  const { config } = blueprint;
+  const server = await findServer(say);
+  if (await withClient(server, (client) => queueIfRunning(client, config.id)))
+    throw usedByWorkflow(config.id);
+  await createRun(blueprint);
+  return { config, server };
+}
+
+const usedByWorkflow = (id: string) =>
+  new InputError(`The id ${id} is already used, by a running workflow. Choose another with --id.`);

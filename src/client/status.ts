@@ -1,0 +1,41 @@
+import { isSeatTaken, seatOfRun } from '../activities/host/seat.js';
+import {
+  noSuchRun,
+  readState,
+  readWorker,
+  runDirectory,
+  runExists,
+  runIds,
+} from '../activities/records/run-directory.js';
+import { statusOf, unopenedStatus, type RunStatus } from '../core/status.js';
+
+export interface Status extends RunStatus {
+  /** False for a run that has ended, and for one that is suspended and waits for `resume`. */
+  worker_running: boolean;
+}
+
+/** From the run directory, which needs no server. Temporal is asked only about a run whose home is elsewhere. */
+export async function status(id: string): Promise<Status> {
+  if (runExists(id)) return localStatus(id);
+  const { queryStatus } = await import('./signals.js');
+  const found = await queryStatus(id);
+  if (!found) throw noSuchRun(id);
+  return found;
+}
+
+/** The runs of this home, the newest first. */
+export function list(): Status[] {
+  return runIds()
+    .map(localStatus)
+    .sort((one, other) => other.started_at.localeCompare(one.started_at));
+}
+
+export function localStatus(id: string): Status {
+  const dir = runDirectory(id);
+  const state = readState(dir);
+  const known = state ? statusOf(state, dir) : { ...unopenedStatus(id, ''), task_dir: dir };
+  return { ...known, worker_running: known.ended_at === null && hasWorker(id) };
+}
+
+export const hasWorker = (id: string): boolean =>
+  [readWorker(runDirectory(id)), seatOfRun(id)].some((seat) => seat && isSeatTaken(seat));

@@ -1,0 +1,61 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { acquire } from '../activities/host/lock.js';
+import { seatKey, seatLock } from '../activities/host/seat.js';
+import { existingRun, readState } from '../activities/records/run-directory.js';
+import { keepHistoriesLonger, withClient } from '../client/connection.js';
+import { RunWorkflow } from '../client/run-workflow.js';
+import type { Caps } from '../core/goal.js';
+import { hasEnded, statusOf, type RunStatus } from '../core/status.js';
+import { withWorker, type WorkerSettings } from './worker.js';
+
+export interface Hosting extends Omit<WorkerSettings, 'seat'> {
+  /** Caps that replace the run's. */
+  caps: Caps;
+  /** Suspends the run. */
+  signal: AbortSignal;
+}
+
+const LOOK_EVERY_MS = 50;
+const LOOKS_BETWEEN_QUESTIONS = 40;
+
+/**
+ * Sees a run that has a directory through to its end. If another process is its worker, this one only
+ * follows, and takes over should that one die. So any number of resumes give one run.
+ */
+export function hostRun(id: string, hosting: Hosting): Promise<RunStatus> {
+  const { server, signal, caps } = hosting;
+  const dir = existingRun(id);
+  const before = readState(dir);
+  const endOnDisk = () => {
+    const state = readState(dir);
+    return state && hasEnded(state) && state.revision !== before?.revision ? statusOf(state, dir) : null;
+  };
+
+  return withClient(server, async (client) => {
+    if (server.embedded) await keepHistoriesLonger(client);
+    const workflow = await RunWorkflow.find(client, id);
+    const takeSeat = () => acquire(seatLock(seatKey(workflow.seat.ownQueue)));
+
+    let lock = await takeSeat();
+    if (!lock) await workflow.join(caps);
+    while (!lock && !endOnDisk()) {
+      await sleep(LOOK_EVERY_MS, undefined, { signal });
+      lock = await takeSeat();
+    }
+
+    return (
+      endOnDisk() ??
+      withWorker({ ...hosting, seat: workflow.seat }, async () => {
+        await workflow.ensure(caps);
+        for (let looks = 1; ; looks++) {
+          await sleep(LOOK_EVERY_MS, undefined, { signal });
+          const end = endOnDisk();
+          // The workflow's last task is still to come, and it needs this worker.
+          if (end) return workflow.closed().then(() => end);
+          const result = looks % LOOKS_BETWEEN_QUESTIONS === 0 ? await workflow.resultIfClosed() : null;
+          if (result) return result;
+        }
+      })
+    );
+  });
+}

@@ -1,0 +1,23 @@
+import { once } from 'node:events';
+import { acquire } from '../activities/host/lock.js';
+import { seatKey, seatLock, standingSeat } from '../activities/host/seat.js';
+import { findServer, keepHistoriesLonger, withClient } from '../client/connection.js';
+import { withWorker, type WorkerSettings } from './worker.js';
+
+/** `autoloop worker`. It takes the lowest free seat, and so after a restart the one that it had. */
+export async function runStandingWorker(
+  taskQueue: string,
+  settings: Pick<WorkerSettings, 'evaluations' | 'say'>,
+  signal: AbortSignal,
+): Promise<void> {
+  const server = await findServer(settings.say);
+  await withClient(server, async (client) => server.embedded && keepHistoriesLonger(client));
+  let number = 1;
+  while (!(await acquire(seatLock(seatKey(standingSeat(taskQueue, number).ownQueue)), 300))) number++;
+
+  await withWorker({ ...settings, server, seat: standingSeat(taskQueue, number) }, async () => {
+    settings.say(`The worker is ready on the task queue ${taskQueue}, at ${server.options.address}.`);
+    if (server.embedded) settings.say(`Web UI: ${server.embedded.ui}`);
+    if (!signal.aborted) await once(signal, 'abort');
+  });
+}

@@ -1,0 +1,124 @@
+import {
+  DefaultLogger,
+  makeTelemetryFilterString,
+  NativeConnection,
+  Runtime,
+  Worker,
+  type LogEntry,
+} from '@temporalio/worker';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { diskProblem } from '../activities/host/home.js';
+import { inPackage } from '../activities/host/package-root.js';
+import { seatKey, type Seat } from '../activities/host/seat.js';
+import { createActivities } from '../activities/index.js';
+import { ownProcessesAs } from '../activities/shell/ownership.js';
+import { setEvaluationSlots } from '../activities/steps/evaluation-slots.js';
+import { endJobs } from '../activities/steps/job.js';
+import type { Server } from '../client/connection.js';
+import { messageOf } from '../core/errors.js';
+import { ensureServer, hasServerDied } from './embedded-server.js';
+
+export interface WorkerSettings {
+  /** The caller holds its lock. */
+  seat: Seat;
+  server: Server;
+  /** How many evaluations it runs at once. */
+  evaluations: number;
+  say: (text: string) => void;
+}
+
+const STEPS_AT_ONCE = 1000;
+const SHUTDOWN_MS = 1500;
+
+/** Runs a worker for as long as `until` takes. It then ends the programs of steps under way, which a later worker retries. */
+export async function withWorker<T>(
+  { seat, server, evaluations, say }: WorkerSettings,
+  until: () => Promise<T>,
+): Promise<T> {
+  installRuntime(say);
+  await ownProcessesAs(seatKey(seat.ownQueue));
+  setEvaluationSlots(evaluations);
+  const shared = {
+    connection: await NativeConnection.connect(server.options),
+    namespace: server.namespace,
+    activities: createActivities(seat),
+    // A cancellation reaches an activity with the answer to a heartbeat.
+    maxHeartbeatThrottleInterval: '1s',
+    // After a crash, the server offers workflow tasks to the dead worker for this long.
+    stickyQueueScheduleToStartTimeout: '2s',
+  } as const;
+  const isAlone = seat.taskQueue === seat.ownQueue;
+  const workers = await Promise.all([
+    Worker.create({
+      ...shared,
+      taskQueue: seat.taskQueue,
+      workflowBundle: { codePath: inPackage('dist/workflow-bundle.js') },
+      maxCachedWorkflows: 200,
+      // Only evaluations come by a shared queue, and a busy worker leaves them to others.
+      maxConcurrentActivityTaskExecutions: isAlone ? STEPS_AT_ONCE : evaluations,
+    }),
+    ...(isAlone
+      ? []
+      : [
+          Worker.create({
+            ...shared,
+            taskQueue: seat.ownQueue,
+            maxConcurrentActivityTaskExecutions: STEPS_AT_ONCE,
+          }),
+        ]),
+  ]);
+
+  const over = new AbortController();
+  const running = Promise.all(workers.map((worker) => worker.run()));
+  const ended = running.then(() => Promise.reject(new Error('The worker has stopped.')));
+  try {
+    return await Promise.race([until(), ended, keepServerUp(server, say, over.signal)]);
+  } finally {
+    over.abort();
+    for (const worker of workers) if (worker.getState() === 'RUNNING') worker.shutdown();
+    await endJobs();
+    // With the server away, a worker would wait for ever to hand back its tasks.
+    await Promise.race([running.catch(() => undefined), sleep(SHUTDOWN_MS, undefined, { ref: false })]);
+  }
+}
+
+/** Starts the embedded server again if it dies. It settles only when the worker can't go on. */
+async function keepServerUp(
+  { embedded }: Server,
+  say: WorkerSettings['say'],
+  signal: AbortSignal,
+): Promise<never> {
+  for (let fullFor = 0; ; await sleep(500, undefined, { signal })) {
+    if (!embedded) continue;
+    // A server that can't write can't even end the run, so nothing else would tell the user.
+    const full = diskProblem();
+    fullFor = full ? fullFor + 1 : 0;
+    if (full && fullFor > 20) throw new Error(`The worker stops, as ${full}.`);
+    if (full || !hasServerDied()) continue;
+    say('The Temporal server has died. Starting it again.');
+    const { address } = await ensureServer(say, { onlyIfWanted: true }).catch((error: unknown) => {
+      say(messageOf(error));
+      return embedded;
+    });
+    if (address !== embedded.address)
+      throw new Error(
+        `The Temporal server has moved to ${address}, as its port was taken. Resume the run, or start the worker again.`,
+      );
+  }
+}
+
+/** Retries and outages are part of a normal night, so of the SDK's log only what the user can act on is shown. */
+function installRuntime(say: WorkerSettings['say']) {
+  const verbose = Boolean(process.env.AUTOLOOP_DEBUG);
+  const show = ({ level, message, meta }: LogEntry) => {
+    const error = meta?.error ? `: ${messageOf(meta.error)}` : '';
+    if (verbose) console.error(new Date().toISOString(), level, message, meta);
+    else if (meta?.sdkComponent === 'workflow' || (level === 'ERROR' && meta?.sdkComponent !== 'core'))
+      say(`${message}${error}`);
+  };
+  Runtime.install({
+    logger: new DefaultLogger('WARN', show),
+    telemetryOptions: { logging: { filter: makeTelemetryFilterString({ core: 'WARN' }), forward: {} } },
+    shutdownSignals: [],
+  });
+}

@@ -1,0 +1,2 @@
+export { autoloop } from './autoloop.js';
+export { morningReview } from './morning-review.js';

@@ -1,0 +1,67 @@
+import { defineQuery, defineSignal, log, setHandler } from '@temporalio/workflow';
+import type { Caps } from '../core/goal.js';
+import type { RunStatus } from '../core/status.js';
+import { hintProblem, withCaps, withDecision, withHint } from '../core/steering.js';
+import type { Run } from './run.js';
+
+// Payloads are unknown, because anyone can type one into the Temporal CLI.
+export const injectSignal = defineSignal<unknown[]>('inject');
+export const stopSignal = defineSignal<unknown[]>('stop');
+export const pauseSignal = defineSignal('pause');
+export const resumeSignal = defineSignal<unknown[]>('resume');
+export const approveSignal = defineSignal<unknown[]>('approve');
+export const rejectSignal = defineSignal<unknown[]>('reject');
+export const statusQuery = defineQuery<RunStatus>('status');
+
+/** Temporal holds back the signals that came earlier, and delivers them now. No handler waits, so none needs draining. */
+export function handleSignals(run: Run): void {
+  setHandler(injectSignal, (payload) => {
+    const text = typeof payload === 'string' ? payload : field(payload, 'text');
+    if (typeof text !== 'string') return ignore('inject', 'It takes "text" or {"text": "..."}');
+    const problem = hintProblem(text);
+    if (problem) return ignore('inject', problem);
+    run.steer(withHint(run.steering, text), text);
+  });
+
+  setHandler(stopSignal, (payload) => {
+    const now = field(payload, 'now') ?? false;
+    if (typeof now !== 'boolean' || typeof (payload ?? {}) !== 'object' || Array.isArray(payload)) {
+      return ignore('stop', 'It takes nothing, or {"now": true}');
+    }
+    run.stop(now ? 'now' : 'soon', 'the user stopped it');
+  });
+
+  setHandler(pauseSignal, () => run.steer({ ...run.steering, paused: true }));
+  setHandler(resumeSignal, (payload) =>
+    run.steer(withCaps({ ...run.steering, paused: false }, capsIn(payload))),
+  );
+
+  for (const [decision, signal] of [
+    ['approve', approveSignal],
+    ['reject', rejectSignal],
+  ] as const) {
+    setHandler(signal, (payload) => {
+      const names: unknown[] = [payload].flat();
+      if (!names.every((name) => typeof name === 'string'))
+        return ignore(decision, 'It takes "name" or ["name"]');
+      if (!names.every((name) => run.steering.pending.some((gate) => gate.name === name)))
+        ignore(decision, 'A gate that it names is not pending');
+      run.steer(withDecision(run.steering, names, decision));
+    });
+  }
+}
+
+const ignore = (signal: string, problem: string) =>
+  log.warn(`Ignored a malformed ${signal} signal. ${problem}.`);
+
+const field = (payload: unknown, key: string): unknown =>
+  (payload as Record<string, unknown> | null | undefined)?.[key];
+
+function capsIn(payload: unknown): Caps {
+  const keys = ['max_iters', 'max_cost_usd', 'max_minutes', 'max_tokens'];
+  return Object.fromEntries(
+    keys
+      .map((key) => [key, field(payload, key)] as const)
+      .filter(([, cap]) => typeof cap === 'number' && cap >= 0),
+  );
+}
