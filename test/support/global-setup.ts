@@ -1,0 +1,17 @@
+import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { endServer, ensureServer } from '../../src/worker/embedded-server.js';
+import { temporalProgram } from '../../src/worker/temporal-program.js';
+
+/** One real Temporal server, and one scratch folder, for all the test files. */
+export default async function setup(project) {
+  const scratch = realpathSync(mkdtempSync(join(tmpdir(), 'autoloop-test-')));
+  process.env.AUTOLOOP_HOME = join(scratch, 'server-home');
+  const { address } = await ensureServer(console.error);
+  project.provide('shared', { scratch, address, temporal: await temporalProgram(console.error) });
+  return async () => {
+    await endServer();
+    rmSync(scratch, { recursive: true, force: true });
+  };
+}

@@ -1,0 +1,75 @@
+import { execaSync } from 'execa';
+import { randomBytes } from 'node:crypto';
+import { join } from 'node:path';
+import { scratchFolder, writeFiles } from './files.js';
+
+const GIT_ENV = { GIT_CONFIG_GLOBAL: '/dev/null', GIT_CONFIG_NOSYSTEM: '1' };
+const IDENTITY = [
+  '-c',
+  'user.name=test',
+  '-c',
+  'user.email=test@localhost',
+  '-c',
+  'protocol.file.allow=always',
+];
+
+export const git = (cwd, ...args) => execaSync('git', [...IDENTITY, ...args], { cwd, env: GIT_ENV }).stdout;
+
+export const SCALAR = { name: 'score', direction: 'max', extract_cmd: 'sh eval.sh', noise_floor: 0 };
+
+export const setScore = (value) => `echo ${value} > score.txt`;
+
+/**
+ * A repository whose metric is the number in score.txt, 10 at first, and a scripted agent for it.
+ *
+ * `steps` are shell commands, one for each iteration, and their number is the cap on iterations. `phases`
+ * has commands for the other phases, or for every `propose`. The agent saves each prompt in `probe` as
+ * `<phase>-<iteration>.md` and adds a line to `probe/calls`; steps can write there as `$PROBE`.
+ */
+export function makeProject({
+  goal = {},
+  files = {},
+  untracked = {},
+  steps = [],
+  phases = {},
+  folder = 'repo',
+  prefix = '',
+} = {}) {
+  const scratch = scratchFolder('project');
+  const [root, probe] = [join(scratch, folder), join(scratch, 'probe')];
+  const workspace = join(root, prefix);
+  const withProbe = (value) => JSON.parse(JSON.stringify(value).replaceAll('$PROBE', probe));
+  writeFiles(workspace, {
+    'score.txt': '10\n',
+    'eval.sh': 'echo "score: $(cat score.txt)"\n',
+    'plan.md': '# Raise the score\n',
+    'goal.json': withProbe({
+      scalar: SCALAR,
+      ...goal,
+      termination: { max_iters: steps.length || 200, ...goal.termination },
+    }),
+    ...files,
+  });
+  git(root, 'init', '--quiet', '--initial-branch=main');
+  git(root, 'add', '--all');
+  git(root, 'commit', '--quiet', '--message', 'Start');
+  writeFiles(workspace, untracked);
+
+  const cases = [
+    ...steps.map((step, index) => [`propose-${index + 1}`, step]),
+    ...Object.entries(phases).map(([phase, command]) => [`${phase}-*`, command]),
+  ];
+  const script = `PROBE='${probe}'
+call=$AUTOLOOP_PHASE-$AUTOLOOP_ITER
+cat > "$PROBE/$call.md"
+echo "$call" >> "$PROBE/calls"
+[ "$AUTOLOOP_PHASE" != propose ] || echo "# Idea $AUTOLOOP_ITER" > "$AUTOLOOP_TASK_DIR/current.md"
+case $call in
+${cases.map(([pattern, command]) => `${pattern})\n${command}\n;;`).join('\n')}
+esac
+`;
+  writeFiles(probe, { 'agent.sh': script, calls: '' });
+  const id = `t-${randomBytes(5).toString('hex')}`;
+  const agent = `sh ${probe}/agent.sh`;
+  return { id, root, workspace, probe, agent, flags: [workspace, '--id', id, '--agent-cmd', agent] };
+}

@@ -1,0 +1,41 @@
+import { Client, Connection } from '@temporalio/client';
+import { randomBytes } from 'node:crypto';
+import { afterAll, beforeAll, inject } from 'vitest';
+import { makeHome } from './home.js';
+import { makeProject } from './project.js';
+
+/** A standing `autoloop worker` for one test file, which makes a run much cheaper than `autoloop run` is. */
+export function useWorker({ env, flags = ['--evaluations', '8'] } = {}) {
+  const home = makeHome({ env });
+  const taskQueue = `queue-${randomBytes(4).toString('hex')}`;
+  const connection = Connection.lazy({ address: inject('shared').address });
+  const client = new Client({ connection });
+  let worker;
+  beforeAll(() => {
+    worker = home.cli('worker', '--task-queue', taskQueue, ...flags);
+  });
+  afterAll(async () => {
+    worker.kill();
+    await Promise.all([worker, connection.close()]);
+  });
+
+  /** Takes a project, or what `makeProject` takes, and further start options. */
+  async function start(given, options = {}) {
+    const project = given.workspace ? given : makeProject(given);
+    const input = { workspace: project.workspace, agent_cmd: project.agent, ...options };
+    const handle = await client.workflow.start('autoloop', {
+      workflowId: project.id,
+      taskQueue,
+      args: [input],
+    });
+    return Object.assign(home.records(project.id), project, { handle });
+  }
+
+  /** The same, to its end. */
+  async function run(given, options) {
+    const started = await start(given, options);
+    return Object.assign(started, { status: await started.handle.result() });
+  }
+
+  return { ...home, taskQueue, client, start, run };
+}
