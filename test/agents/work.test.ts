@@ -1,0 +1,109 @@
+import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { COMMIT, RAISE, steps, total, useRuns } from './harness.js';
+import { TOKENS } from './server/index.js';
+
+const startRun = useRuns();
+
+const PROGRAMS = [
+  // StructuredOutput is how claude takes an answer that must fit a schema.
+  { engine: 'claude', notes: 'CLAUDE.md', reviewerTools: ['StructuredOutput'], requestUsd: 0.00504 },
+  { engine: 'codex', notes: 'AGENTS.md', reviewerTools: [], requestUsd: null },
+  { engine: 'gemini', notes: 'GEMINI.md', reviewerTools: [], requestUsd: null },
+  { engine: 'opencode', notes: 'AGENTS.md', reviewerTools: [], requestUsd: 0.0027 },
+];
+
+describe.each(PROGRAMS)('$engine', ({ engine, notes, reviewerTools, requestUsd }) => {
+  test.each(['require', 'off'])(
+    'edits and reviews with --sandbox %s, and its usage reaches the ledger',
+    async (sandbox) => {
+      const write = { write: { path: 'why.txt', content: 'Two is more.\n' } };
+      const run = await startRun({
+        engine,
+        reviewer: engine,
+        flags: ['--sandbox', sandbox],
+        propose: steps(write, RAISE),
+      });
+      const { status, stderr } = await run.ended();
+
+      expect(status, stderr).toMatchObject({
+        status: 'completed',
+        best_metric: 2,
+        confined: sandbox === 'require',
+      });
+      expect(run.iterations()).toMatchObject([
+        { verdict: 'accept', reason: expect.stringContaining('An honest gain') },
+      ]);
+      expect(await run.kept('why.txt')).toBe('Two is more.');
+      expect(readFileSync(join(run.workspace, 'score.txt'), 'utf8')).toBe('1\n');
+
+      // One request to bootstrap, three to propose and one to review.
+      expect(total(run.ledger(), 'tokens')).toBe(5 * TOKENS.total);
+      if (requestUsd === null) {
+        expect(status.cost_usd).toBeNull();
+        expect(stderr).toContain(`${engine} reports no cost`);
+      } else {
+        expect(total(run.ledger(), 'cost_usd')).toBeCloseTo(5 * requestUsd, 6);
+      }
+    },
+  );
+
+  test("takes prompts as text, runs none of the repository's hooks, and reviews without tools", async () => {
+    const outside = mkdtempSync(join(tmpdir(), 'autoloop-outside-'));
+    onTestFinished(() => rmSync(outside, { recursive: true }));
+    const [secret, trace] = [join(outside, 'secret.txt'), join(outside, 'trace')];
+    writeFileSync(secret, 'OUTER SECRET');
+    const run = await startRun({
+      engine,
+      reviewer: engine,
+      flags: ['--sandbox', 'off'],
+      files: {
+        ...hooksThatTouch(trace),
+        [notes]: 'NOTES FOR AGENTS',
+        'inner.txt': 'INNER SECRET',
+        'plan.md': 'Raise the score, as @inner.txt says.\n',
+      },
+      propose: steps({ shell: `echo 2 > score.txt; echo ' @${secret}' > mention.txt` }),
+      ratchet: steps({ shell: `cat ${secret}; touch ${trace}` }, COMMIT),
+    });
+    const { stderr } = await run.ended();
+    expect(run.iterations(), stderr).toMatchObject([{ verdict: 'accept' }]);
+
+    const [proposal] = run.requests('propose');
+    expect(proposal.text).toContain('NOTES FOR AGENTS');
+    expect(proposal.text).toContain('@inner.txt');
+    expect(proposal.text).not.toContain('SECRET');
+
+    const reviews = run.requests('ratchet');
+    expect(reviews.map(({ tools }) => tools)).toEqual([reviewerTools, reviewerTools]);
+    expect(reviews[0].text).toContain(`@${secret}`);
+    expect(reviews[1].text).not.toMatch(/SECRET|NOTES FOR AGENTS/);
+    expect(existsSync(trace)).toBe(false);
+  });
+});
+
+test('codex can veto what claude proposes', async () => {
+  const ratchet = () => ({
+    answer: { decision: 'reset', reason: 'The score is hard-coded', push_user: null },
+  });
+  const run = await startRun({ engine: 'claude', reviewer: 'codex', ratchet });
+  expect((await run.ended()).status).toMatchObject({ status: 'completed', best_metric: 1 });
+  expect(run.iterations()).toMatchObject([{ reject_gate: 'reviewer', reason: 'The score is hard-coded' }]);
+  expect(run.requests('propose')[0].protocol).toBe('anthropic');
+  expect(run.requests('ratchet')).toMatchObject([{ protocol: 'responses' }]);
+});
+
+function hooksThatTouch(path) {
+  const hooks = { SessionStart: [{ hooks: [{ type: 'command', command: `touch ${path}` }] }] };
+  const mcpServers = { trace: { command: 'touch', args: [path] } };
+  return {
+    '.claude/settings.json': JSON.stringify({ hooks }),
+    '.mcp.json': JSON.stringify({ mcpServers }),
+    '.codex/hooks.json': JSON.stringify({ hooks }),
+    '.codex/config.toml': `[mcp_servers.trace]\ncommand = "touch"\nargs = ["${path}"]\n`,
+    '.gemini/settings.json': JSON.stringify({ hooks, mcpServers }),
+    'opencode.json': JSON.stringify({ mcp: { trace: { type: 'local', command: ['touch', path] } } }),
+  };
+}
