@@ -17,6 +17,7 @@ export const MODELS = {
  * login, a real model or another copy of a program.
  */
 export function agentEnvironment(home, url) {
+  write(join(home, '.claude.json'), '{}');
   write(join(home, '.codex/config.toml'), codexConfig(url));
   write(join(home, '.gemini/settings.json'), JSON.stringify(GEMINI_SETTINGS));
   write(join(home, '.config/opencode/opencode.json'), JSON.stringify(opencodeConfig(url)));
