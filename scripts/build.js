@@ -1,6 +1,7 @@
-// What tsc doesn't make: the prebuilt workflow bundle, and the JSON Schema of goal.json.
+// What tsc doesn't make: the prebuilt workflow bundle, the JSON Schema of goal.json, and the report's assets.
 import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
-import { chmodSync, writeFileSync } from 'node:fs';
+import { execaSync } from 'execa';
+import { chmodSync, copyFileSync, writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { z } from 'zod';
 import { goalSchema } from '../dist/core/goal.js';
@@ -23,4 +24,10 @@ writeFileSync(
   inDist('goal.schema.json'),
   `${JSON.stringify({ title: 'autoloop goal', ...schema }, null, 2)}\n`,
 );
+
+// The page's scripts are a project of their own, so that the rest of the source can't use the DOM's types.
+const browser = fileURLToPath(new URL('../src/report/browser', import.meta.url));
+execaSync('tsc', ['--project', browser], { preferLocal: true, stdio: 'inherit' });
+copyFileSync(`${browser}/style.css`, inDist('report/browser/style.css'));
+
 chmodSync(inDist('cli/main.js'), 0o755);

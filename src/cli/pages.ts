@@ -1,2 +1,20 @@
-export const report = (): void => undefined;
-export const serve = report;
+import { once } from 'node:events';
+import { existingRun } from '../activities/records/run-directory.js';
+import { printable } from '../core/text.js';
+import { writeReport } from '../report/write.js';
+import { startServer } from '../web/server.js';
+import { answer, interruption, say, type Output } from './output.js';
+
+export async function report(id: string, flags: Output & { out?: string }): Promise<void> {
+  const path = await writeReport(existingRun(id), { out: flags.out });
+  answer(flags, { id, path }, () => printable(path));
+}
+
+export async function serve({ port }: { port: number }): Promise<void> {
+  const interrupted = once(interruption(), 'abort');
+  const server = await startServer(port);
+  console.log(server.url);
+  say('The runs are served there, read-only, until Ctrl-C.');
+  await interrupted;
+  server.close();
+}

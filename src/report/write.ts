@@ -1,5 +1,26 @@
+import { writeFile } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
+import { writeText } from '../activities/host/files.js';
+import { InputError, messageOf } from '../core/errors.js';
 import type { RunState } from '../core/status.js';
+import { page } from './page.js';
+import { readRun } from './read-run.js';
+import { report } from './report.js';
 
-export function writeReport(dir: string, options: { state?: RunState; out?: string } = {}): Promise<string> {
-  return Promise.reject(new Error(`no report for ${dir} ${options.out ?? ''}`));
+/** Writes a run's report and gives its path. `state` is for the run's end, which `state.json` learns of last. */
+export async function writeReport(
+  dir: string,
+  { state, out }: { state?: RunState; out?: string } = {},
+): Promise<string> {
+  const text = page(report(await readRun(dir, state)));
+  const path = resolve(out ?? join(dir, 'report.html'));
+  if (out === undefined) {
+    writeText(path, text);
+  } else {
+    // Not by renaming, which would replace a pipe or a device.
+    await writeFile(path, text).catch((error: unknown) => {
+      throw new InputError(`The report can't be written to ${path}: ${messageOf(error)}`);
+    });
+  }
+  return path;
 }

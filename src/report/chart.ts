@@ -1,0 +1,78 @@
+import { extent } from 'simple-statistics';
+import type { BaselineRecord, ScoredRecord, Split } from '../core/ledger.js';
+import { formatNumber, oneLine } from '../core/text.js';
+import type { Plot, SeriesName } from './browser/plot.js';
+import { html, type Html } from './html.js';
+import type { Run } from './read-run.js';
+
+const LEGEND: Record<SeriesName, string> = {
+  best: 'A, best so far',
+  kept: 'kept',
+  rejected: 'rejected',
+  beyond: 'off the scale',
+  unmeasured: 'not measured',
+  b: 'B',
+  c: 'C',
+  target: 'target',
+};
+
+/** How far from the kept values a rejected one may lie, in multiples of their spread, and still set the scale. */
+const REACH = 2;
+
+export function chart({ baseline, scored }: Run): Html | null {
+  if (!baseline) return null;
+  const { name, direction } = baseline.metric;
+  const plot = plotOf(baseline, scored);
+  const about = `${oneLine(name, 80)} by iteration`;
+  return html`<section id="chart" class="card chart">
+    <div class="heading">
+      <h2>${oneLine(name, 80)} <small>${direction === 'min' ? 'lower' : 'higher'} is better</small></h2>
+      <ul class="legend">
+        ${Object.entries(LEGEND).map(([key, label]) => key in plot.series && html`<li class="key-${key}">${label}</li>`)}
+        ${plot.floor > 0 && html`<li class="key-noise">noise ±${formatNumber(Number(plot.floor.toPrecision(3)))}</li>`}
+      </ul>
+    </div>
+    <run-chart role="img" aria-label="${about}" data-plot="${JSON.stringify(plot)}"></run-chart>
+  </section>`;
+}
+
+export function plotOf({ metric, noise }: BaselineRecord, scored: ScoredRecord[]): Plot {
+  const kept = scored.map(({ verdict, a }) => (verdict === 'reject' ? null : (a?.value ?? null)));
+  const tried = scored.map(({ verdict, a }) => (verdict === 'reject' ? (a?.value ?? null) : null));
+  const lines = {
+    best: ofIncumbent(scored, 'a'),
+    b: ofIncumbent(scored, 'b'),
+    c: ofIncumbent(scored, 'c'),
+    target: scored.map(() => metric.target),
+  };
+  const clamp = scaleOf(Object.values(lines).flat(), noise.floor);
+  const series = {
+    ...lines,
+    kept,
+    rejected: tried.map((value) => (value !== null && clamp(value) === value ? value : null)),
+    beyond: tried.map((value) => (value !== null && clamp(value) !== value ? clamp(value) : null)),
+    unmeasured: scored.map(({ a }) => (a ? null : 0)),
+  };
+  return {
+    iterations: scored.map(({ iteration }) => iteration),
+    series: Object.fromEntries(
+      Object.entries(series).filter(([, values]) => values.some((value) => value !== null)),
+    ),
+    floor: noise.floor,
+  };
+}
+
+function ofIncumbent(scored: ScoredRecord[], split: Split) {
+  let value: number | null = null;
+  return scored.map(
+    (record) => (value = record.verdict === 'reject' ? value : (record[split]?.value ?? null)),
+  );
+}
+
+/** One wild candidate must not flatten the line that matters. */
+function scaleOf(values: (number | null)[], floor: number): (value: number) => number {
+  const known = values.filter((value) => value !== null);
+  const [low, high] = known.length > 0 ? extent(known) : [0, 0];
+  const reach = high > low ? REACH * (high - low + 2 * floor) : Infinity;
+  return (value) => Math.min(Math.max(value, low - reach), high + reach);
+}

@@ -1,0 +1,37 @@
+import { html as escaping } from 'hono/html';
+import type { HtmlEscapedString } from 'hono/utils/html';
+import { printable } from '../core/text.js';
+
+export type Html = HtmlEscapedString;
+type Part = Html | string | number | false | null | undefined | Part[];
+
+/** Every string that goes in stays text: its markup is escaped, and its control characters are spelled out. */
+export const html = (strings: TemplateStringsArray, ...parts: Part[]): Html =>
+  escaping(strings, ...parts.map(spelledOut)) as Html;
+
+export const sizeOf = (markup: Html): number => Buffer.byteLength(markup.toString());
+
+/** The id lets the live page keep it open. */
+export const fold = (id: string, title: Part, content: Part): Html =>
+  html`<details class="fold" id="${id}">
+    <summary>${title}</summary>
+    <div>${content}</div>
+  </details>`;
+
+/** Names and their values, less the empty ones. */
+export const facts = (entries: Record<string, Part>): Html =>
+  html`<dl class="facts">
+    ${Object.entries(entries).map(
+      ([name, value]) =>
+        value !== '' &&
+        (value ?? false) !== false &&
+        html`<dt>${name}</dt>
+          <dd>${value}</dd>`,
+    )}
+  </dl>`;
+
+export const utc = (timestamp: string): string => `${timestamp.slice(0, 16).replace('T', ' ')} UTC`;
+
+// Markup is a String object, not a primitive, and so passes as it is.
+const spelledOut = (part: Part): Part =>
+  Array.isArray(part) ? part.map(spelledOut) : typeof part === 'string' ? printable(part) : part;

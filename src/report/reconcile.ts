@@ -1,0 +1,64 @@
+import { isReconcile, type ReconcileRecord } from '../core/ledger.js';
+import { isObject } from '../core/loose-input.js';
+import { count, head, oneLine } from '../core/text.js';
+import { facts, fold, html, type Html } from './html.js';
+import type { Run } from './read-run.js';
+
+const MOST_STRETCHES = 20;
+const MOST_KEYS = 12;
+
+/** Records in a row that say the same. */
+interface Stretch {
+  first: ReconcileRecord;
+  last: ReconcileRecord;
+}
+
+export function reconcileEvidence({ records }: Run): Html | null {
+  const stretches: Stretch[] = [];
+  for (const record of records.filter(isReconcile)) {
+    const stretch = stretches.at(-1);
+    if (stretch && gist(stretch.last) === gist(record)) stretch.last = record;
+    else stretches.push({ first: record, last: record });
+  }
+  if (stretches.length === 0) return null;
+  const omitted = stretches.length - MOST_STRETCHES;
+  return html`<section id="reconcile">
+    <h2>Reconcile evidence <small>your repository during the run; it decides nothing</small></h2>
+    <div class="card">
+      ${stretches.map((stretch, index) => index >= omitted && fold(`reconcile-${index}`, title(stretch), content(stretch.last)))}
+    </div>
+    ${omitted > 0 && html`<p class="cut">The ledger has ${count(omitted, 'earlier change')}.</p>`}
+  </section>`;
+}
+
+const gist = (record: ReconcileRecord) =>
+  JSON.stringify(record.kind === 'reconcile' ? [record.snapshot] : record.reason);
+
+function title({ first, last }: Stretch): Html {
+  const when = ({ phase, iteration }: ReconcileRecord) =>
+    phase === 'run_end' ? 'the end' : `iteration ${iteration}`;
+  const span = when(first) === when(last) ? `At ${when(first)}` : `From ${when(first)} to ${when(last)}`;
+  const note = last.kind === 'reconcile_unavailable' ? 'unavailable' : first !== last && 'unchanged';
+  return html`${span} <small>${note}</small>`;
+}
+
+/** `reconcile_cmd` may print any JSON. */
+function content(record: ReconcileRecord): Html {
+  const found = record.kind === 'reconcile' ? record.snapshot : record.reason;
+  const entries = isObject(found) ? Object.entries(found) : [];
+  if (entries.length === 0 || entries.length > MOST_KEYS)
+    return html`<pre>${head(inWords(found), 4000)}</pre>`;
+  return facts(
+    Object.fromEntries(
+      entries.map(([key, value]) => [oneLine(key.replaceAll('_', ' '), 40), head(inWords(value), 600)]),
+    ),
+  );
+}
+
+function inWords(value: unknown): string {
+  if (typeof value === 'string') return value;
+  if (value === null || value === undefined) return '–';
+  if (Array.isArray(value) && value.every((item) => typeof item === 'string'))
+    return value.join(', ') || 'none';
+  return JSON.stringify(value, null, 1);
+}

@@ -1,0 +1,41 @@
+import { branchOf } from '../core/run-id.js';
+import { describeScope } from '../core/scope.js';
+import { count, head, listOf } from '../core/text.js';
+import { facts, html, type Html } from './html.js';
+import type { Run } from './read-run.js';
+
+/** Where the result is, and the rules that it was held to. */
+export function setUp({ config, baseline, records }: Run): Html {
+  const { id, base, goal, scope, warnings } = config;
+  const gates = [
+    ...goal.gates,
+    ...records.flatMap((record) => (record.kind === 'gate_approved' ? record.gate : [])),
+  ];
+  const code = (text: string) => html`<code>${head(text, 2000)}</code>`;
+  const rule =
+    baseline &&
+    {
+      deterministic: `${count(baseline.noise.readings.length, 'reading')} of the baseline agreed, so each candidate is measured once`,
+      floor: 'each candidate is measured once, and must gain more than the floor',
+      sampled: 'a promising candidate is confirmed on fresh runs; a change in brackets is a 95% interval',
+    }[baseline.noise.mode];
+  return html`<section id="set-up">
+    <h2>The run</h2>
+    <div class="card padded">
+      ${facts({
+        'Read the change': baseline && code(`git diff ${base.slice(0, 12)} ${branchOf(id)}`),
+        Metric: goal.scalar && code(goal.scalar.extract_cmd),
+        Gates: head(
+          listOf(
+            gates.map(({ name }) => name),
+            50,
+          ),
+          4000,
+        ),
+        Noise: goal.scalar && rule,
+        Scope: head(describeScope(scope), 4000),
+        'Said at the start': head(warnings.join('\n'), 4000),
+      })}
+    </div>
+  </section>`;
+}
