@@ -83,7 +83,15 @@ export function namedByCommands(
     holdout.test_cmd,
     ...gates.map(({ cmd }) => cmd),
   ];
+  return namedIn(commands, scope.prefix, paths);
+}
+
+export function namedIn(
+  commands: (string | undefined)[],
+  prefix: string,
+  paths: readonly string[],
+): string[] {
   const words = commands.flatMap((command) => command?.match(/[^\s"'=;&|<>():]+/g) ?? []);
-  const named = new Set(words.map((word) => inRepository(word, scope.prefix)));
+  const named = new Set(words.map((word) => inRepository(word, prefix)));
   return paths.filter((path) => named.has(path));
 }

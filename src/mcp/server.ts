@@ -1,1 +1,36 @@
-export const serveMcp = (): void => undefined;
+import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
+import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
+import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
+import { finished } from 'node:stream/promises';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { readJson } from '../activities/host/files.js';
+import { inPackage } from '../activities/host/package-root.js';
+import { TOOLS } from './tools.js';
+
+const INSTRUCTIONS =
+  'autoloop has a coding agent improve a git repository for hours, and keeps only measured gains, on the ' +
+  'branch autoloop/<id>. Start a run, look at its status now and then, and ask for its review once it has ended.';
+
+/** Serves the tools until the client has gone. */
+export async function serveMcp(): Promise<void> {
+  const version = readJson<{ version: string }>(inPackage('package.json'))?.version ?? '';
+  const server = new McpServer({ name: 'autoloop', version }, { instructions: INSTRUCTIONS });
+  const calls = new Set<Promise<unknown>>();
+  for (const [name, { call, ...config }] of Object.entries(TOOLS)) {
+    // The SDK turns what is thrown into a result with `isError`.
+    server.registerTool(name, config, async (input: unknown): Promise<CallToolResult> => {
+      const pending = call(input);
+      calls.add(pending);
+      const result = { ...(await pending.finally(() => calls.delete(pending))) };
+      return { content: [{ type: 'text', text: JSON.stringify(result) }], structuredContent: result };
+    });
+  }
+
+  const closed = new Promise<void>((resolve) => (server.server.onclose = resolve));
+  await server.connect(new StdioServerTransport());
+  await Promise.race([closed, finished(process.stdin, { writable: false }).catch(() => undefined)]);
+  // A start that is half done would leave a run with no worker. The turns let a last request in, and its answer out.
+  await nextTurn();
+  await Promise.allSettled(calls);
+  await nextTurn();
+}

@@ -1,15 +1,11 @@
-import type { HiddenReading } from '../activities/steps/evaluate.js';
-import { holdoutFloors, typical, wantsHoldoutReading } from '../core/holdout.js';
-import { FORMAT, score, type BaselineRecord, type Draft } from '../core/ledger.js';
-import { calibrate, wantsBaselineReading } from '../core/noise.js';
+import { takeBaseline } from '../core/baseline.js';
+import { FORMAT, type BaselineRecord, type Draft } from '../core/ledger.js';
 import { beginAt } from '../core/progress.js';
 import { offerGates } from './aspirational.js';
 import { Evaluator } from './evaluator.js';
 import { patiently } from './patience.js';
 import { errand } from './propose.js';
 import type { Run } from './run.js';
-
-const COMMANDS = { a: 'scalar.extract_cmd', b: 'holdout.validation_cmd', c: 'holdout.test_cmd' };
 
 /** Measures the first incumbent, as often as its noise calls for. If that fails, no model is called. */
 export async function measureBaseline(run: Run): Promise<void> {
@@ -36,47 +32,14 @@ async function takeReadings(
   evaluator: Evaluator,
 ): Promise<{ draft: Draft<BaselineRecord>; note: string }> {
   const { base: commit, goal, scope, state } = run.opened;
-  const { scalar, holdout, termination } = goal;
-  const readings = { a: [] as number[], b: [] as number[], c: [] as number[] };
-  const styles: BaselineRecord['styles'] = {};
-  const rewrites = new Set<string>();
-  const details = () => ({ commit, label: `baseline-${readings.a.length}`, styles: { ...styles } });
-
-  async function take(split: keyof typeof readings, { value, style, failure, rewrote }: HiddenReading) {
-    if (value === null)
-      throw new Error(
-        await run.step(
-          'explainBaseline',
-          { what: COMMANDS[split], failure: failure ?? '' },
-          'explain the failure',
-        ),
-      );
-    readings[split].push(value);
-    if (style) styles[split] = style;
-    for (const path of rewrote) rewrites.add(path);
-  }
-
-  const first = await evaluator.evaluate(details(), true);
-  let { gates } = first;
-  for (let reading = first; ; reading = await evaluator.evaluate(details(), true)) {
-    await take('a', reading);
-    // A gate that fails now and then at the baseline must not cost candidates their place.
-    gates = { ...gates, passed: gates.passed.filter((name) => reading.gates.passed.includes(name)) };
-    for (const [split, command] of [
-      ['b', holdout.validation_cmd],
-      ['c', holdout.test_cmd],
-    ] as const) {
-      if (command && wantsHoldoutReading(goal, readings[split]))
-        await take(split, await evaluator.measureHidden(split, details()));
-    }
-    if (!scalar || !wantsBaselineReading(scalar.noise_floor, readings.a, first.duration_ms)) break;
-  }
-  await evaluator.keepProducts(details());
-
-  const { noise, value, note } = calibrate(scalar ? scalar.noise_floor : 0, readings.a, first.duration_ms);
-  const { name = 'gate_completion', direction = 'max', target = null } = scalar ?? {};
+  const { baseline, note } = await takeBaseline(goal, {
+    evaluate: (round) => evaluator.evaluate({ commit, ...round }, true),
+    measureHidden: (split, round) => evaluator.measureHidden(split, { commit, ...round }),
+    keepProducts: (round) => evaluator.keepProducts({ commit, ...round }),
+    explain: (failure) => run.step('explainBaseline', failure, 'explain the failure'),
+  });
   return {
-    note: scalar ? note : '',
+    note,
     draft: {
       kind: 'baseline',
       iteration: 0,
@@ -84,17 +47,9 @@ async function takeReadings(
       verdict: 'baseline',
       reject_gate: null,
       commit,
-      a: score(value),
-      b: score(typical(readings.b)),
-      c: score(typical(readings.c)),
-      gates,
-      metric: { name, direction, target, scalar: scalar !== undefined },
-      noise,
-      holdout: holdoutFloors(goal, readings.b, readings.c),
+      ...baseline,
       scope,
-      termination,
-      styles,
-      rewrites: [...rewrites],
+      termination: goal.termination,
       confined: state.confined,
       machine: evaluator.machine,
       active_ms: run.activeMs,

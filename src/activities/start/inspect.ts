@@ -84,7 +84,7 @@ export async function inspect(input: unknown, fallbackId: string, uid: string): 
   });
   const provisions = await findProvisions(repository, goal, entries, ignored);
   const given = [...provisions.copy, ...provisions.link, ...provisions.hidden];
-  const papers = [options.plan_path, options.goal_path];
+  const papers = [options.plan_path, options.goal_path, resolve(options.goal_path, '..', goal.$schema ?? '')];
   const leftOut = uncommitted.filter(
     (path) => !papers.includes(join(root, path)) && !given.includes(path.replace(/\/$/, '')),
   );

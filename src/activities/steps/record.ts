@@ -1,6 +1,6 @@
 import { join } from 'node:path';
+import { explainFailure, failingGatesNote, type BaselineFailure } from '../../core/baseline.js';
 import type { BaselineRecord, Draft, GateApprovedRecord, IterationRecord } from '../../core/ledger.js';
-import { listOf, printable } from '../../core/text.js';
 import { writeJson } from '../host/files.js';
 import { publishIncumbent, writeHistoryFile, writeMetricFile } from '../records/derived.js';
 import type { OpenRun } from '../records/open-run.js';
@@ -16,13 +16,8 @@ export async function recordBaseline(
   if (!run.progress) {
     run.appendBilled(draft);
     if (note) run.note(note);
-    const failing = readEvalReport(run.dir, 0)?.gates.filter(({ passed }) => !passed) ?? [];
-    const wanted = likelyAbsent(run, failing.map(({ output_tail }) => output_tail).join('\n'));
-    if (failing.length > 0)
-      run.note(
-        `These gates fail at the baseline: ${listOf(failing.map(({ name }) => name))}.${wanted.length > 0 ? ` ${absenceMend(wanted)}` : ''}`,
-        wanted.length > 0,
-      );
+    const failing = failingGatesNote(run.config.absent, readEvalReport(run.dir, 0)?.gates ?? []);
+    if (failing) run.note(failing.text, failing.warning);
   }
   writeMetricFile(run);
   writeHistoryFile(run);
@@ -64,24 +59,5 @@ export function saveEvalReport(run: OpenRun, report: EvalReport): void {
   writeJson(join(iterationDirectory(run.dir, report.iter), 'eval.json'), report);
 }
 
-/** Why the run can't begin, with the command's output and the likeliest mend. */
-export function explainBaseline(run: OpenRun, { what, failure }: { what: string; failure: string }): string {
-  const report = readEvalReport(run.dir, 0);
-  const gates = report?.gates.filter(({ passed }) => !passed).slice(0, 2) ?? [];
-  const outputs = [
-    ...gates.map(({ name, output_tail }) => `The gate ${name} failed too:\n${output_tail.trim()}`),
-    ...(report?.scalar_failure ? [`Its output:\n${report.scalar_output_tail?.trim() || '(none)'}`] : []),
-  ].reverse();
-  const told = [`the baseline failed in ${what}: ${failure}`, ...outputs].join('\n\n');
-  const { absent, goal } = run.config;
-  const named = likelyAbsent(run, `${told}\n${JSON.stringify([goal.scalar, goal.gates, goal.holdout])}`);
-  const suspects = named.length > 0 ? named : absent;
-  return printable(suspects.length > 0 ? `${told}\n\n${absenceMend(suspects)}` : told);
-}
-
-const likelyAbsent = ({ config }: OpenRun, output: string) =>
-  config.absent.filter((path) => output.includes(path.split('/').findLast(Boolean) ?? path));
-
-const absenceMend = (paths: string[]) =>
-  `A checkout holds only what is committed, and so lacks ${listOf(paths, 10)}. ` +
-  'If a command needs one of them, commit it, or list it in checkout.copy (or, if it is large and only read, checkout.link) in goal.json.';
+export const explainBaseline = (run: OpenRun, failure: BaselineFailure): string =>
+  explainFailure(run.config, readEvalReport(run.dir, 0), failure);

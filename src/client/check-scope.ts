@@ -1,0 +1,51 @@
+import type { Site } from '../activities/checkout/site.js';
+import type { TreeEntry } from '../activities/git/store.js';
+import type { RunConfig } from '../activities/records/run-directory.js';
+import { inRepository, outsideScope } from '../core/scope.js';
+import { listOf } from '../core/text.js';
+import { filesBehind, isTest } from './init-roles.js';
+
+export interface Files {
+  /** The files of the base commit that the agent may change. */
+  editable: TreeEntry[];
+  /** The files, editable or not, that the goal's commands name. */
+  named: string[];
+}
+
+export async function filesOf(site: Site, { base, scope, goal, repository }: RunConfig): Promise<Files> {
+  const entries = await site.store.entries(base);
+  const paths = entries.map(({ path }) => path);
+  const frozen = new Set(outsideScope(scope, paths));
+  const { scalar, holdout, gates } = goal;
+  const commands = [scalar?.extract_cmd, holdout.validation_cmd, holdout.test_cmd]
+    .filter((command) => command !== undefined)
+    .concat(gates.map(({ cmd }) => cmd));
+  return {
+    editable: entries.filter(({ path }) => !frozen.has(path)),
+    named: filesBehind(commands, repository, paths),
+  };
+}
+
+/** Whether the agent could move the ruler. A file that the scope allows by name is meant to change. */
+export function evaluatorWarnings({ scope, goal, options }: RunConfig, { editable, named }: Files): string[] {
+  const meant = scope.allow.flat().map((path) => inRepository(path, scope.prefix));
+  const open = editable.map(({ path }) => path).filter((path) => !meant.includes(path));
+  const mend = 'List it in scope.frozen, or list what may change in scope.allow.';
+  const local = (paths: string[]) => listOf(paths.map((path) => path.slice(scope.prefix.length)));
+
+  const exposed = open.filter((path) => named.includes(path));
+  if (exposed.length > 0)
+    return [
+      `No scope protects the evaluator: the agent may change ${local(exposed)}, which the goal's commands name. ${mend}`,
+    ];
+  const tests = scope.allow.length === 0 && goal.gates.length > 0 ? open.filter(isTest) : [];
+  if (tests.length > 0)
+    return [`No scope protects the tests: the agent may change ${local(tests)}. List them in scope.frozen.`];
+  // These are frozen whether or not anyone has thought about it.
+  const always = [options.plan_path, options.goal_path];
+  const isAlways = (path: string) =>
+    goal.holdout.hidden.includes(path) || always.some((paper) => paper.endsWith(`/${path}`));
+  return scope.allow.length === 0 && scope.frozen.every(isAlways)
+    ? [`No scope protects the evaluator: the agent may change any file. ${mend}`]
+    : [];
+}

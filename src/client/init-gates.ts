@@ -1,0 +1,38 @@
+import { existsSync } from 'node:fs';
+import { join, relative } from 'node:path';
+import { shellWord } from '../core/text.js';
+import { dependenciesOf } from './init-checkout.js';
+import { makeRecipe, packageScripts } from './init-roles.js';
+import type { Survey } from './init-survey.js';
+
+const LOCK_FILES = { pnpm: 'pnpm-lock.yaml', yarn: 'yarn.lock', bun: 'bun.lock' };
+
+/** The command that runs the repository's tests, if it seems to have one. */
+export function testCommand(survey: Survey): string | null {
+  const { workspace, repository, files } = survey;
+  const has = (name: string) => existsSync(join(workspace, name));
+  const script = packageScripts(workspace).get('test');
+  if (script && !script.includes('no test specified')) {
+    const isLocked = ([, lock]: [string, string]) => has(lock) || existsSync(join(repository.root, lock));
+    const [manager = 'npm'] = Object.entries(LOCK_FILES).find(isLocked) ?? [];
+    // `bun test` is bun's own runner, and not the script.
+    return manager === 'bun' ? 'bun run test' : `${manager} test`;
+  }
+  if (has('Cargo.toml')) return 'cargo test';
+  if (has('go.mod')) return 'go test ./...';
+  if (files.some((path) => /(^|\/)(test_[^/]*|[^/]*_test)\.py$/.test(path)))
+    return `${python(survey)} -m pytest`;
+  if (has('gradlew')) return './gradlew test';
+  if (has('pom.xml')) return 'mvn test';
+  const target = ['test', 'check'].find((name) => makeRecipe(workspace, name) !== null);
+  return target ? `make ${target}` : null;
+}
+
+/** By a relative path, which leads to the checkout's own copy of the environment. */
+function python(survey: Survey): string {
+  const { root, prefix } = survey.repository;
+  const program = dependenciesOf(survey)
+    .map((folder) => join(root, folder, 'bin/python'))
+    .findLast((path) => existsSync(path));
+  return program ? shellWord(relative(join(root, prefix), program)) : 'python3';
+}
