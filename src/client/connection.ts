@@ -2,6 +2,7 @@ import { Client, Connection } from '@temporalio/client';
 import { loadClientConnectConfig, type ClientConnectConfig } from '@temporalio/envconfig';
 import { InputError, messageOf } from '../core/errors.js';
 import { ensureServer, runningServer, type EmbeddedServer } from '../worker/embedded-server.js';
+import { keepServerUp } from '../worker/keeper.js';
 
 /** The Temporal server to use: the one that Temporal's own settings name, or else the home's embedded one. */
 export interface Server {
@@ -31,18 +32,19 @@ export function serverIfThere(): Server | null {
   return running && embedded(running);
 }
 
-export async function withClient<T>(server: Server, use: (client: Client) => Promise<T>): Promise<T> {
-  const { address, apiKey, tls, metadata } = server.options;
-  const connection = await Connection.connect({ address, apiKey, tls, metadata, connectTimeout: '5s' }).catch(
-    (error: unknown) => {
-      throw new Error(
-        `The Temporal server at ${address} can't be reached (${messageOf(error)}). Check TEMPORAL_ADDRESS and your Temporal profile.`,
-      );
-    },
-  );
+/** For as long as `use` takes, an embedded server that dies is started again. */
+export async function withClient<T>(
+  server: Server,
+  use: (client: Client) => Promise<T>,
+  say: (text: string) => void = () => undefined,
+): Promise<T> {
+  const connection = await connect(server);
+  const over = new AbortController();
   try {
-    return await use(new Client({ connection, namespace: server.namespace }));
+    const keeper = server.embedded ? [keepServerUp(server.embedded, say, over.signal)] : [];
+    return await Promise.race([use(new Client({ connection, namespace: server.namespace })), ...keeper]);
   } finally {
+    over.abort();
     await connection.close();
   }
 }
@@ -55,6 +57,17 @@ export async function keepHistoriesLonger({ workflowService }: Client): Promise<
   await workflowService.updateNamespace({
     namespace: 'default',
     config: { workflowExecutionRetentionTtl: { seconds } },
+  });
+}
+
+async function connect({ options: { address, apiKey, tls, metadata }, embedded }: Server) {
+  // After a long outage, gRPC would otherwise wait up to two minutes before it looks again.
+  const options = { address, apiKey, tls, metadata, channelArgs: { 'grpc.max_reconnect_backoff_ms': 1000 } };
+  if (embedded) return Connection.lazy(options);
+  return Connection.connect({ ...options, connectTimeout: '5s' }).catch((error: unknown) => {
+    throw new Error(
+      `The Temporal server at ${address} can't be reached (${messageOf(error)}). Check TEMPORAL_ADDRESS and your Temporal profile.`,
+    );
   });
 }
 

@@ -1,3 +1,4 @@
+import type { Client } from '@temporalio/client';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { acquire } from '../activities/host/lock.js';
 import { seatKey, seatLock } from '../activities/host/seat.js';
@@ -31,7 +32,9 @@ export function hostRun(id: string, hosting: Hosting): Promise<RunStatus> {
     return state && hasEnded(state) && state.revision !== before?.revision ? statusOf(state, dir) : null;
   };
 
-  return withClient(server, async (client) => {
+  return withClient(server, host, hosting.say);
+
+  async function host(client: Client) {
     if (server.embedded) await keepHistoriesLonger(client);
     const workflow = await RunWorkflow.find(client, id);
     const takeSeat = () => acquire(seatLock(seatKey(workflow.seat.ownQueue)));
@@ -57,5 +60,5 @@ export function hostRun(id: string, hosting: Hosting): Promise<RunStatus> {
         }
       })
     );
-  });
+  }
 }

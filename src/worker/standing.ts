@@ -1,3 +1,4 @@
+import type { Client } from '@temporalio/client';
 import { once } from 'node:events';
 import { acquire } from '../activities/host/lock.js';
 import { seatKey, seatLock, standingSeat } from '../activities/host/seat.js';
@@ -11,13 +12,16 @@ export async function runStandingWorker(
   signal: AbortSignal,
 ): Promise<void> {
   const server = await findServer(settings.say);
-  await withClient(server, async (client) => server.embedded && keepHistoriesLonger(client));
   let number = 1;
   while (!(await acquire(seatLock(seatKey(standingSeat(taskQueue, number).ownQueue)), 300))) number++;
 
-  await withWorker({ ...settings, server, seat: standingSeat(taskQueue, number) }, async () => {
-    settings.say(`The worker is ready on the task queue ${taskQueue}, at ${server.options.address}.`);
-    if (server.embedded) settings.say(`Web UI: ${server.embedded.ui}`);
-    if (!signal.aborted) await once(signal, 'abort');
-  });
+  async function serve(client: Client) {
+    if (server.embedded) await keepHistoriesLonger(client);
+    await withWorker({ ...settings, server, seat: standingSeat(taskQueue, number) }, async () => {
+      settings.say(`The worker is ready on the task queue ${taskQueue}, at ${server.options.address}.`);
+      if (server.embedded) settings.say(`Web UI: ${server.embedded.ui}`);
+      if (!signal.aborted) await once(signal, 'abort');
+    });
+  }
+  await withClient(server, serve, settings.say);
 }

@@ -7,7 +7,6 @@ import {
   type LogEntry,
 } from '@temporalio/worker';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { diskProblem } from '../activities/host/home.js';
 import { inPackage } from '../activities/host/package-root.js';
 import { seatKey, type Seat } from '../activities/host/seat.js';
 import { createActivities } from '../activities/index.js';
@@ -16,7 +15,6 @@ import { setEvaluationSlots } from '../activities/steps/evaluation-slots.js';
 import { endJobs } from '../activities/steps/job.js';
 import type { Server } from '../client/connection.js';
 import { messageOf } from '../core/errors.js';
-import { ensureServer, hasServerDied } from './embedded-server.js';
 
 export interface WorkerSettings {
   /** The caller holds its lock. */
@@ -29,6 +27,7 @@ export interface WorkerSettings {
 
 const STEPS_AT_ONCE = 1000;
 const SHUTDOWN_MS = 1500;
+const CONNECT_MS = 60_000;
 
 /** Runs a worker for as long as `until` takes. It then ends the programs of steps under way, which a later worker retries. */
 export async function withWorker<T>(
@@ -39,7 +38,7 @@ export async function withWorker<T>(
   await ownProcessesAs(seatKey(seat.ownQueue));
   setEvaluationSlots(evaluations);
   const shared = {
-    connection: await NativeConnection.connect(server.options),
+    connection: await connect(server),
     namespace: server.namespace,
     activities: createActivities(seat),
     // A cancellation reaches an activity with the answer to a heartbeat.
@@ -68,13 +67,11 @@ export async function withWorker<T>(
         ]),
   ]);
 
-  const over = new AbortController();
   const running = Promise.all(workers.map((worker) => worker.run()));
   const ended = running.then(() => Promise.reject(new Error('The worker has stopped.')));
   try {
-    return await Promise.race([until(), ended, keepServerUp(server, say, over.signal)]);
+    return await Promise.race([until(), ended]);
   } finally {
-    over.abort();
     for (const worker of workers) if (worker.getState() === 'RUNNING') worker.shutdown();
     await endJobs();
     // With the server away, a worker would wait for ever to hand back its tasks.
@@ -82,28 +79,14 @@ export async function withWorker<T>(
   }
 }
 
-/** Starts the embedded server again if it dies. It settles only when the worker can't go on. */
-async function keepServerUp(
-  { embedded }: Server,
-  say: WorkerSettings['say'],
-  signal: AbortSignal,
-): Promise<never> {
-  for (let fullFor = 0; ; await sleep(500, undefined, { signal })) {
-    if (!embedded) continue;
-    // A server that can't write can't even end the run, so nothing else would tell the user.
-    const full = diskProblem();
-    fullFor = full ? fullFor + 1 : 0;
-    if (full && fullFor > 20) throw new Error(`The worker stops, as ${full}.`);
-    if (full || !hasServerDied()) continue;
-    say('The Temporal server has died. Starting it again.');
-    const { address } = await ensureServer(say, { onlyIfWanted: true }).catch((error: unknown) => {
-      say(messageOf(error));
-      return embedded;
-    });
-    if (address !== embedded.address)
-      throw new Error(
-        `The Temporal server has moved to ${address}, as its port was taken. Resume the run, or start the worker again.`,
-      );
+/** An embedded server that is away is on its way back. */
+async function connect({ options, embedded }: Server): Promise<NativeConnection> {
+  for (const deadline = performance.now() + CONNECT_MS; ; await sleep(250)) {
+    try {
+      return await NativeConnection.connect(options);
+    } catch (error) {
+      if (!embedded || performance.now() > deadline) throw error;
+    }
   }
 }
 

@@ -1,13 +1,15 @@
 import { rmSync } from 'node:fs';
 import { messageOf } from '../../core/errors.js';
-import type { Draft, StopRecord } from '../../core/ledger.js';
+import { isReconcile, type Draft, type LedgerRecord, type StopRecord } from '../../core/ledger.js';
 import { statusOf, type Notice, type RunState } from '../../core/status.js';
 import { writeReport } from '../../report/write.js';
 import { withdrawCommits } from '../git/remote.js';
 import { publishIncumbent, writeHistoryFile } from '../records/derived.js';
 import { appendEvent } from '../records/events.js';
+import { readLines } from '../records/json-lines.js';
 import { memoFolder } from '../records/memo.js';
 import { forgetRun, type OpenRun } from '../records/open-run.js';
+import { ledgerPath } from '../records/run-directory.js';
 import { endJobs } from './job.js';
 import { notify } from './notify.js';
 import { reconcile } from './reconcile.js';
@@ -25,7 +27,7 @@ export async function conclude(
   if (!run.progress) return false;
   if (run.progress.stops > round) return true;
   if (run.progress.last.iteration !== draft.iteration) return false;
-  await Promise.all([reconcile(run, draft.iteration, 'run_end'), publishIncumbent(run), ...run.background]);
+  await Promise.all([reconcileOnce(run, draft.iteration), publishIncumbent(run), ...run.background]);
   writeHistoryFile(run);
   run.appendBilled(draft);
   return true;
@@ -35,8 +37,10 @@ export async function conclude(
 export async function finish(
   run: OpenRun,
   { state, notices, round }: { state: RunState; notices: Notice[]; round: number },
+  signal: AbortSignal,
 ): Promise<void> {
   const { id, remote } = run.config;
+  await endJobs({ run: id, except: signal });
   const harmless = (what: string) => (error: unknown) => run.note(`${what}: ${messageOf(error)}`, true);
   // A resume measures a baseline that failed afresh, since the user will have mended something.
   if (!run.progress && state.termination.signal === 'error')
@@ -56,4 +60,12 @@ export async function finish(
     appendEvent(run.dir, { event: 'terminated', data: status });
   }
   forgetRun(id);
+}
+
+/** An attempt that died before its stop record may have left its snapshot. */
+async function reconcileOnce(run: OpenRun, iteration: number) {
+  const last = readLines<LedgerRecord>(ledgerPath(run.dir)).findLast(
+    ({ value }) => !isReconcile(value) || value.phase === 'run_end',
+  );
+  if (!last || !isReconcile(last.value)) await reconcile(run, iteration, 'run_end');
 }

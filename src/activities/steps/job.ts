@@ -50,7 +50,8 @@ export async function asJob<T>(
     );
   } finally {
     clearInterval(heartbeats);
-    if (--job.attempts === 0 && jobs.get(key) === job)
+    // Only a server that answers can say that nobody wants the job. An outage may last any time.
+    if (--job.attempts === 0 && jobs.get(key) === job && context.cancellationDetails?.notFound)
       job.abandonment = setTimeout(() => job.abort.abort(), TAKEOVER_WITHIN_MS).unref();
   }
 }

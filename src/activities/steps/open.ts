@@ -128,7 +128,8 @@ function steeringOf(
   };
   if (!reopen) return current;
   const stops = progress?.stops ?? 0;
-  // A stop record whose review never happened is an end to be finished, not one to go on from.
-  const resumes = reopen.ended || !progress?.stop ? stops : Math.min(current.resumes, stops);
+  // A stop record whose review never happened is an end to be finished, unless an error cut both short.
+  const isUnfinished = !reopen.ended && progress?.stop && progress.stop.signal !== 'error';
+  const resumes = isUnfinished ? Math.min(current.resumes, stops) : stops;
   return withCaps({ ...current, paused: false, resumes }, reopen.caps);
 }

@@ -1,0 +1,142 @@
+// One run in a home of its own, with the means to kill its processes and to bring it back as a user would.
+import { execa } from 'execa';
+import { existsSync, readdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { readIfThere, readJson } from '../dist/activities/host/files.js';
+import { isLocked } from '../dist/activities/host/lock.js';
+import { inPackage } from '../dist/activities/host/package-root.js';
+import { readLines } from '../dist/activities/records/json-lines.js';
+import { send } from '../dist/activities/shell/process-tree.js';
+import { makeProject } from './chaos-project.js';
+
+export const ID = 'night';
+const PATIENCE_MS = 120_000;
+
+export class Night {
+  /** For each death of the worker: how many steps had finished, and what had been spent. */
+  deaths = [];
+  recoveriesMs = [];
+  kills = 0;
+
+  constructor(folder, { standing = false, sandbox = 'off' } = {}) {
+    Object.assign(this, { folder, standing, sandbox });
+    this.home = join(folder, 'home');
+    this.dir = join(this.home, 'runs', ID);
+    this.env = {
+      ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith('TEMPORAL_'))),
+      TEMPORAL_CONFIG_FILE: join(folder, 'no-profiles.toml'),
+      AUTOLOOP_HOME: this.home,
+      CHAOS_JOURNAL: join(folder, 'journal'),
+    };
+  }
+
+  /** Plays the run to its end, through each of the blows. */
+  async play(blows) {
+    this.project = await makeProject(this.folder);
+    await this.bringUp({ submit: true });
+    for (const [index, blow] of blows.entries()) {
+      await this.until(() => this.position >= blow.position, `step ${blow.position}`);
+      await sleep(blow.delayMs);
+      if (blow.victim !== 'worker') await this.until(() => this.hasServer, 'a server');
+      await this.strike(blow);
+      const [before, began] = [this.progress, performance.now()];
+      if (blow.victim !== 'server') await this.bringUp({ submit: blow.wipe });
+      // A blow that is due already falls on the recovery from this one.
+      if (this.hasEnded || blows[index + 1]?.position <= this.position) continue;
+      await this.until(() => this.progress !== before, 'progress');
+      this.recoveriesMs.push(performance.now() - began);
+    }
+    await this.until(() => this.hasEnded, 'the end');
+    if (!this.standing) await this.until(() => this.worker.exitCode !== null, 'the exit');
+  }
+
+  async close() {
+    for (const child of [this.worker, this.follower]) child?.kill();
+    await Promise.all([this.worker, this.follower]);
+    await this.cli('down');
+  }
+
+  async strike({ victim, wipe }) {
+    const { worker, follower } = this;
+    const lockHolder = () => Number(readIfThere(join(this.home, 'server/pid')));
+    if (victim !== 'server') for (const child of [worker, follower]) child?.kill('SIGKILL');
+    if (victim !== 'worker' && lockHolder() > 0) send(lockHolder(), 'SIGKILL');
+    this.kills++;
+    if (victim === 'server') return;
+    await Promise.all([worker, follower]);
+    this.deaths.push({ finished: this.finishedSteps, spend: this.lines('spend.jsonl') });
+    if (!wipe) return;
+    await this.cli('down');
+    rmSync(join(this.home, 'server'), { recursive: true, force: true });
+  }
+
+  /** A standing worker finds its runs in Temporal, so it must be told of one that Temporal doesn't have. */
+  async bringUp({ submit }) {
+    const { workspace, flags } = this.project;
+    const options = [workspace, '--id', ID, '--sandbox', this.sandbox, ...flags];
+    const exists = existsSync(this.dir);
+    if (!this.standing) {
+      this.worker = exists ? this.cli('resume', ID) : this.cli('run', ...options);
+      return;
+    }
+    if (submit && !exists) await this.cli('start', ...options);
+    this.worker = this.cli('worker');
+    // Once `resume` has hosted the run, it stays with `resume`.
+    if (exists && (submit || this.follower)) this.follower = this.cli('resume', ID);
+  }
+
+  cli(...args) {
+    const log = { file: join(this.folder, 'log'), append: true };
+    return execa(process.execPath, [inPackage('dist/cli/main.js'), ...args], {
+      env: this.env,
+      extendEnv: false,
+      reject: false,
+      stdio: ['ignore', log, log],
+    });
+  }
+
+  async until(isSo, what) {
+    for (const deadline = performance.now() + PATIENCE_MS; !isSo(); await sleep(40)) {
+      if (this.worker.exitCode !== null && this.hasEnded) return;
+      if (this.worker.exitCode !== null) throw new Error(`the worker exited with ${this.worker.exitCode}`);
+      if (performance.now() > deadline) throw new Error(`it hangs, waiting for ${what}`);
+    }
+  }
+
+  lines(name) {
+    return readLines(join(this.dir, name)).map(({ value }) => value);
+  }
+
+  get journal() {
+    return (readIfThere(this.env.CHAOS_JOURNAL) ?? '').split('\n').filter(Boolean);
+  }
+
+  /** 0 at start-up, then the number of steps begun, and one more once the run is being concluded. */
+  get position() {
+    const phase = this.state?.phase;
+    return new Set(this.journal).size + (phase === 'REVIEW' || phase === 'TERMINATED' ? 1 : 0);
+  }
+
+  get progress() {
+    return `${this.journal.length} ${this.hasEnded}`;
+  }
+
+  get finishedSteps() {
+    const folder = join(this.dir, 'iter');
+    const files = existsSync(folder) ? readdirSync(folder, { recursive: true }) : [];
+    return files.filter((path) => /steps\/(?!notice).*\.json$/.test(path)).length;
+  }
+
+  get state() {
+    return readJson(join(this.dir, 'state.json'));
+  }
+
+  get hasEnded() {
+    return this.state?.phase === 'TERMINATED';
+  }
+
+  get hasServer() {
+    return isLocked(join(this.home, 'server/alive.lock'));
+  }
+}

@@ -1,0 +1,91 @@
+// Kills workers and servers at random moments, and holds each run against an undisturbed one. Linux only.
+import { Command, InvalidArgumentError } from 'commander';
+import { createHash, randomInt } from 'node:crypto';
+import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import pLimit from 'p-limit';
+import { max, median } from 'simple-statistics';
+import { sandboxProblem } from '../dist/activities/shell/sandbox.js';
+import { mismatches } from './chaos-checks.js';
+import { Night } from './chaos-night.js';
+import { DECISIONS } from './chaos-project.js';
+
+/** The steps of an undisturbed run: agent calls, evaluations and hidden splits. */
+const STEPS = 26;
+const MOST_KILLS_A_RUN = 5;
+const TARGET_SECONDS = 15;
+
+const { kills, seed, homes } = new Command('chaos')
+  .option('--kills <n>', 'how many times to kill', wholeNumber, 100)
+  .option('--seed <n>', 'chooses the moments and the victims', wholeNumber, randomInt(1, 1e6))
+  .option('--homes <n>', 'how many runs go on at once', wholeNumber, 3)
+  .parse()
+  .opts();
+
+const scratch = realpathSync(mkdtempSync(join(tmpdir(), 'autoloop-chaos-')));
+const unconfinable = await sandboxProblem();
+console.log(`Seed ${seed}.${unconfinable ? ` No run is confined, as ${unconfinable}.` : ''}`);
+
+const limit = pLimit(homes);
+const calm = limit(playCalmNight);
+const runs = Math.min(kills, Math.max(2, Math.ceil(kills / MOST_KILLS_A_RUN)));
+const results = await Promise.all(Array.from({ length: runs }, (_, number) => limit(playNight, number)));
+
+const failed = results.filter(({ faults }) => faults.length > 0).length;
+const seconds = results.flatMap(({ night }) => night.recoveriesMs).map((ms) => ms / 1000);
+const struck = results.reduce((sum, { night }) => sum + night.kills, 0);
+console.log(`${struck} kills, ${runs} runs, ${failed} mismatches.`);
+if (seconds.length > 0)
+  console.log(
+    `From restart to progress: median ${median(seconds).toFixed(1)} s, slowest ${max(seconds).toFixed(1)} s (target ${TARGET_SECONDS} s).`,
+  );
+if (failed > 0) console.log(`The homes and their logs are in ${scratch}.`);
+else rmSync(scratch, { recursive: true, force: true });
+process.exitCode = failed > 0 ? 1 : 0;
+
+async function playCalmNight() {
+  const night = new Night(join(scratch, 'calm'));
+  await night.play([]).finally(() => night.close());
+  const iterations = night.lines('ledger.jsonl').filter(({ kind }) => kind === 'iteration');
+  const decisions = iterations.map(({ reject_gate }) => reject_gate ?? 'accept');
+  if (String(decisions) !== String(DECISIONS) || night.journal.length !== STEPS)
+    throw new Error(`The undisturbed run went wrong: ${decisions}, by way of ${night.journal}.`);
+  return night;
+}
+
+async function playNight(number) {
+  const standing = number % 2 === 1;
+  const sandbox = !unconfinable && [0, 3].includes(number % 4) ? 'require' : 'off';
+  const night = new Night(join(scratch, `run-${number}`), { standing, sandbox });
+  const blows = Array.from({ length: Math.ceil((kills - number) / runs) }, (_, index) =>
+    drawBlow(`${number} ${index}`),
+  ).sort((one, other) => one.position - other.position);
+  const faults = await night
+    .play(blows)
+    .finally(() => night.close())
+    .then(async () => mismatches(night, await calm))
+    .catch((error) => [error.message]);
+
+  const told = blows.map(({ victim, wipe, position }) => `${victim}${wipe ? ' and data' : ''} at ${position}`);
+  const times = night.recoveriesMs.map((ms) => (ms / 1000).toFixed(1));
+  console.log(
+    `run-${number} (${standing ? 'worker' : 'run'}, sandbox ${sandbox}): ${told.join(', ')}; back in ${times.join(', ')} s`,
+  );
+  for (const fault of faults) console.log(`  MISMATCH ${fault}`);
+  return { night, faults };
+}
+
+/** A blow falls a random while after a random step has begun. The start-up and the end get more than their share. */
+function drawBlow(name) {
+  const random = (what) => createHash('sha256').update(`${seed} ${name} ${what}`).digest().readUInt32BE() / 2 ** 32;
+  const position = Math.min(STEPS + 1, Math.max(0, Math.floor(random('step') * (STEPS + 8)) - 3));
+  const victim = ['worker', 'server', 'both'][Math.floor(random('victim') * 3)];
+  const spanMs = position === 0 ? 3000 : position > STEPS ? 200 : 600;
+  return { position, victim, delayMs: random('delay') * spanMs, wipe: victim === 'both' && random('wipe') < 0.5 };
+}
+
+function wholeNumber(text) {
+  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('Expected a whole number above 0.');
+  return Number(text);
+}
