@@ -28,7 +28,15 @@ async function outcomeOf(night) {
     ledger: night
       .lines('ledger.jsonl')
       .filter(({ kind }) => !kind.startsWith('reconcile'))
-      .map(({ kind, iteration, reject_gate, a, b, c, signal }) => [kind, iteration, reject_gate, a, b, c, signal]),
+      .map(({ kind, iteration, reject_gate, a, b, c, signal }) => [
+        kind,
+        iteration,
+        reject_gate,
+        a,
+        b,
+        c,
+        signal,
+      ]),
     end: [status, termination.signal, best?.metric, verdict],
     metrics: readJson(join(night.dir, 'metric.json')).map(({ metric }) => metric),
     steps: [...new Set(night.journal)],
@@ -38,7 +46,9 @@ async function outcomeOf(night) {
 }
 
 function ledgerFaults(night) {
-  const names = night.lines('ledger.jsonl').map(({ kind, iteration, phase }) => `${phase ?? kind} ${iteration}`);
+  const names = night
+    .lines('ledger.jsonl')
+    .map(({ kind, iteration, phase }) => `${phase ?? kind} ${iteration}`);
   return [
     ...readLedger(join(night.dir, 'ledger.jsonl')).malformed,
     ...names.filter((name, index) => names.indexOf(name) < index).map((name) => `${name} is recorded twice`),

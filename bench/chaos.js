@@ -67,7 +67,9 @@ async function playNight(number) {
     .then(async () => mismatches(night, await calm))
     .catch((error) => [error.message]);
 
-  const told = blows.map(({ victim, wipe, position }) => `${victim}${wipe ? ' and data' : ''} at ${position}`);
+  const told = blows.map(
+    ({ victim, wipe, position }) => `${victim}${wipe ? ' and data' : ''} at ${position}`,
+  );
   const times = night.recoveriesMs.map((ms) => (ms / 1000).toFixed(1));
   console.log(
     `run-${number} (${standing ? 'worker' : 'run'}, sandbox ${sandbox}): ${told.join(', ')}; back in ${times.join(', ')} s`,
@@ -78,11 +80,17 @@ async function playNight(number) {
 
 /** A blow falls a random while after a random step has begun. The start-up and the end get more than their share. */
 function drawBlow(name) {
-  const random = (what) => createHash('sha256').update(`${seed} ${name} ${what}`).digest().readUInt32BE() / 2 ** 32;
+  const random = (what) =>
+    createHash('sha256').update(`${seed} ${name} ${what}`).digest().readUInt32BE() / 2 ** 32;
   const position = Math.min(STEPS + 1, Math.max(0, Math.floor(random('step') * (STEPS + 8)) - 3));
   const victim = ['worker', 'server', 'both'][Math.floor(random('victim') * 3)];
   const spanMs = position === 0 ? 3000 : position > STEPS ? 200 : 600;
-  return { position, victim, delayMs: random('delay') * spanMs, wipe: victim === 'both' && random('wipe') < 0.5 };
+  return {
+    position,
+    victim,
+    delayMs: random('delay') * spanMs,
+    wipe: victim === 'both' && random('wipe') < 0.5,
+  };
 }
 
 function wholeNumber(text) {

@@ -5,7 +5,6 @@ import type { Usage } from '../core/usage.js';
 import type { Site } from './checkout/site.js';
 import { pushCommit } from './git/remote.js';
 import { writeJson } from './host/files.js';
-import { diskProblem } from './host/home.js';
 import type { Seat } from './host/seat.js';
 import { openRun, type OpenRun } from './records/open-run.js';
 import { runDirectory, runExists, type EvalReport } from './records/run-directory.js';
@@ -19,7 +18,7 @@ import {
   type Evaluation,
   type EvaluationRequest,
 } from './steps/evaluate.js';
-import { FinalError } from './steps/final-error.js';
+import { checkDisk } from './steps/final-error.js';
 import { asJob } from './steps/job.js';
 import { notify, saveSteering } from './steps/notify.js';
 import { open, type OpenRequest } from './steps/open.js';
@@ -84,8 +83,7 @@ export function createActivities(seat: Seat) {
   /** A step that costs money or time, and isn't begun without room for its result. */
   const costly = <A, R>(work: (run: OpenRun, args: A, signal: AbortSignal) => Promise<R>) =>
     atHome<A, R>((run, args, signal) => {
-      const full = diskProblem();
-      if (full) throw new FinalError(full);
+      checkDisk();
       return work(run, args, signal);
     });
 

@@ -4,6 +4,7 @@ import { acquire } from '../activities/host/lock.js';
 import { seatKey, seatLock } from '../activities/host/seat.js';
 import { existingRun, readState } from '../activities/records/run-directory.js';
 import { keepHistoriesLonger, withClient } from '../client/connection.js';
+import { whyNotResumable } from '../client/resumable.js';
 import { RunWorkflow } from '../client/run-workflow.js';
 import type { Caps } from '../core/goal.js';
 import { hasEnded, statusOf, type RunStatus } from '../core/status.js';
@@ -27,6 +28,8 @@ export function hostRun(id: string, hosting: Hosting): Promise<RunStatus> {
   const { server, signal, caps } = hosting;
   const dir = existingRun(id);
   const before = readState(dir);
+  // Another resume may have seen it to its end while this one was starting.
+  if (before && whyNotResumable(id, caps)) return Promise.resolve(statusOf(before, dir));
   const endOnDisk = () => {
     const state = readState(dir);
     return state && hasEnded(state) && state.revision !== before?.revision ? statusOf(state, dir) : null;

@@ -58,7 +58,10 @@ test('`clean` frees the checkouts of ended runs, and nothing else', async () => 
   const kept = () => [readdirSync(ended.dir, { recursive: true }), git(ended.root, 'show-ref')];
   const before = kept();
 
-  expect(await cli('clean', running.id)).toMatchObject({ exitCode: 64, all: expect.stringContaining("has not ended") });
+  expect(await cli('clean', running.id)).toMatchObject({
+    exitCode: 64,
+    all: expect.stringContaining('has not ended'),
+  });
   expect(JSON.parse((await cli('clean', '--json')).stdout).cleaned).toContain(ended.id);
   expect([ended, running].map(({ id }) => existsSync(join(path, 'work', id)))).toEqual([false, true]);
   expect(kept()).toEqual(before);

@@ -1,9 +1,10 @@
 import { execa } from 'execa';
-import { writeFileSync } from 'node:fs';
+import { chmodSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
-import { read } from '../support/files.js';
+import which from 'which';
+import { read, writeFiles } from '../support/files.js';
 import { CLI, makeHome, until } from '../support/home.js';
 import { HOLD, release, timesHeld, untilHeld } from '../support/processes.js';
 import { git, makeProject, setScore } from '../support/project.js';
@@ -34,6 +35,28 @@ describe.concurrent('a run', () => {
     await worker;
     expect(home.records(project.id).decisions).toEqual(['accept']);
     expect(timesHeld(project)).toBe(1);
+  });
+
+  test('does not pay again for a proposal when git and the worker die while it is being committed', async () => {
+    const project = makeProject({ steps: [setScore(11)] });
+    const { id, probe, flags } = project;
+    // The first `git add` ends by a signal, as under Ctrl-C. The second waits to be killed with its worker.
+    writeFiles(probe, {
+      'bin/git': `#!/bin/sh
+PROBE='${probe}'
+if [ "$1" = add ]; then mkdir "$PROBE/once" 2> /dev/null && kill -INT $$; ${HOLD}; fi
+exec '${which.sync('git')}' "$@"`,
+    });
+    chmodSync(join(probe, 'bin/git'), 0o755);
+    const own = makeHome({ env: { PATH: `${probe}/bin:${process.env.PATH}` } });
+    const worker = own.cli('run', ...flags);
+    await untilHeld(project);
+    worker.kill('SIGKILL');
+    await worker;
+    release(project);
+    await own.cli('resume', id);
+    expect(own.records(id).iterations).toMatchObject([{ verdict: 'accept', hypothesis: 'Idea 1' }]);
+    expect(proposals(project)).toEqual(['propose-1']);
   });
 
   test('outlives its terminal with --detach', async () => {
@@ -68,10 +91,9 @@ describe.concurrent('a run', () => {
 
     const ends = await Promise.all(Array.from({ length: isGone ? 1 : 2 }, () => own.cli('resume', id)));
     for (const { exitCode, all } of ends) expect(exitCode, all).toBe(1);
-    expect(ends.map(({ stderr }) => stderr).join('').match(/Warning: .*/g)).toContain(
-      'Warning: The last line of the ledger was torn. It is now in ledger.jsonl.torn.',
-    );
-    expect(read(night.dir, 'events.jsonl')).not.toContain('stays where it is');
+    const said = ends.map(({ stderr }) => stderr).join('');
+    expect(said).toContain('The last line of the ledger was torn.');
+    expect(said).not.toContain('stays where it is');
     expect(read(night.dir, 'ledger.jsonl.torn')).toContain('"iteration":2');
     expect(night.iterations.map(({ a }) => a.value)).toEqual([11, 12, 13]);
     expect(night.ledger.filter(({ kind }) => kind === 'stop')).toHaveLength(1);

@@ -40,7 +40,7 @@ export class Checkout {
   }
 
   async reset(commit: string, signal: AbortSignal, alsoIgnored: string[] = []): Promise<void> {
-    rmSync(join(this.meta, 'evaluated'), { force: true });
+    for (const name of ['evaluated', 'held.json']) rmSync(join(this.meta, name), { force: true });
     const visible = await this.site.visible(commit);
     // Whatever was done to the folder, a new one mends it.
     if (await this.restore(visible, alsoIgnored).catch(() => false)) return;
@@ -57,8 +57,20 @@ export class Checkout {
     writeText(join(this.meta, 'evaluated'), commit);
   }
 
+  /** The result of work that leaves its product in the folder. Until the next `reset`, it is not done again. */
+  async holding<T>(name: string, work: () => Promise<T>, isFinal: (result: T) => boolean): Promise<T> {
+    const path = join(this.meta, 'held.json');
+    const held = readJson<{ name: string; result: T }>(path);
+    if (held?.name === name && existsSync(this.dir) && (this.provided ??= this.loadProvided()))
+      return held.result;
+    const result = await work();
+    if (isFinal(result)) writeText(path, JSON.stringify({ name, result }));
+    return result;
+  }
+
   /** The tree of what the folder holds now, less what is ignored. */
   async snapshot(): Promise<string> {
+    rmSync(join(this.meta, 'index.lock'), { force: true });
     await this.git(['add', '--all']);
     return this.git(['write-tree']);
   }

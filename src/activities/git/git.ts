@@ -80,6 +80,8 @@ async function git(
     unsafe: { allowUnsafeConfigEnvCount: true, allowUnsafeTemplateDir: true, allowUnsafeOutputPath: true },
     // By default, a failure that prints nothing would count as success.
     errors(error, { exitCode, stdErr }) {
+      // Ctrl-C reaches git too. It then has no exit code, and half an answer must not pass for a whole one.
+      if (!Number.isInteger(exitCode)) return error ?? new Error('git was ended by a signal');
       if (exitCode <= 0) return error;
       const said = Buffer.concat(stdErr)
         .toString()

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { writeHistory } from '../../core/history.js';
 import { gateCompletion, isScored, type LedgerRecord } from '../../core/ledger.js';
 import { branchOf } from '../../core/run-id.js';
+import { orNull, userGit } from '../git/git.js';
 import { publishBranch } from '../git/repository.js';
 import { removePath } from '../host/copy.js';
 import { readIfThere, writeText } from '../host/files.js';
@@ -56,9 +57,19 @@ export async function publishIncumbent(run: OpenRun): Promise<void> {
   // Written as a file, since git's own lock would be left behind by a kill.
   writeText(join(store.dir, 'refs/heads', branch), `${commit}\n`);
   const refusal = await publishBranch(run.config.repository, store.dir, branch, commit);
-  if (refusal)
+  if (refusal && !(await isBranchAhead(run, branch, commit)))
     run.note(
       `The branch ${branch} stays where it is, as it is checked out or has commits of yours. The gains are safe in ${store.dir}. (${refusal})`,
       true,
     );
+}
+
+/** After a torn last line, the branch is on a commit of ours that the ledger is about to get again. */
+async function isBranchAhead({ config, site }: OpenRun, branch: string, commit: string): Promise<boolean> {
+  const tip = await orNull(
+    userGit(config.repository.root, ['rev-parse', '--verify', `refs/heads/${branch}`]),
+  );
+  return (
+    tip !== null && (await orNull(site.store.git(['merge-base', '--is-ancestor', commit, tip]))) !== null
+  );
 }

@@ -8,13 +8,15 @@ import { setTimeout as sleep } from 'node:timers/promises';
 export async function endTree(mark: string, group?: number): Promise<void> {
   // A process may fork between being found and being ended, so look until none is left.
   for (let round = 0; round < 200; round++) {
-    const pids = withDescendants(marked(mark));
+    const pids = treeOf(mark);
     if (group !== undefined && round === 0) send(-group, 'SIGKILL');
     if (pids.length === 0) return;
     for (const pid of pids) send(pid, 'SIGKILL');
     await sleep(5);
   }
 }
+
+export const treeOf = (mark: string): number[] => withDescendants(marked(mark));
 
 /** The program itself, where `pid` is the bubblewrap around it. */
 export function programWithin(pid: number): number {

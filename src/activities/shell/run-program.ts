@@ -7,7 +7,7 @@ import { withoutColour } from '../../core/text.js';
 import { inheritedEnvironment } from './environment.js';
 import { CappedLog, Tail } from './output.js';
 import { guard, newMark } from './ownership.js';
-import { endTree, programWithin, send } from './process-tree.js';
+import { endTree, programWithin, send, treeOf } from './process-tree.js';
 import { bubblewrapArguments, type Confinement } from './sandbox.js';
 
 export interface Program {
@@ -99,8 +99,11 @@ export async function runProgram(program: Program): Promise<Finished> {
   const durationMs = Math.round(performance.now() - began);
 
   if (cause !== 'exit' && interruptSignal) {
+    // A child with no mark is known only by its parent, which is about to go.
+    const tree = treeOf(mark);
     send(programWithin(pid), interruptSignal);
     await Promise.race([exited, after(LAST_WORDS_MS)]);
+    for (const member of tree) send(member, 'SIGKILL');
   }
   await endTree(mark, pid);
   await Promise.race([child, after(1000)]);

@@ -10,12 +10,11 @@ import { checkoutAt, type Checkout } from '../checkout/checkout.js';
 import { withHiddenPaths } from '../checkout/hidden.js';
 import type { Site } from '../checkout/site.js';
 import { copyPath, removePath } from '../host/copy.js';
-import { diskProblem } from '../host/home.js';
 import { memoized } from '../records/memo.js';
 import { iterationDirectory, type EvalReport, type GateResult } from '../records/run-directory.js';
 import { Tail } from '../shell/output.js';
 import { inEvaluationSlot } from './evaluation-slots.js';
-import { FinalError } from './final-error.js';
+import { checkDisk, FinalError } from './final-error.js';
 
 export interface EvaluationRequest {
   iteration: number;
@@ -66,6 +65,7 @@ export function measureHidden(
       const { reading, output } = await withHiddenPaths(checkout, () =>
         readSplit(checkout, request, request.split, command, signal),
       );
+      checkDisk();
       const rewrote = await rewrittenFrozen(checkout, request);
       if ('value' in reading) return { value: reading.value, style: reading.style, rewrote, failure: null };
       return {
@@ -158,8 +158,7 @@ async function runEvaluation(
       : null;
   if (measured) await inspect();
   // A command that failed for want of disk has shown nothing about the candidate.
-  const full = diskProblem();
-  if (full) throw new FinalError(full);
+  checkDisk();
   if (measured ?? !scalar) checkout.markEvaluated(request.commit);
 
   const tally = { passed: gates.filter(({ passed }) => passed).map(({ name }) => name), total: gates.length };

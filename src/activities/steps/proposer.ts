@@ -16,6 +16,7 @@ import { memoized } from '../records/memo.js';
 import type { OpenRun } from '../records/open-run.js';
 import { iterationDirectory, readEvalReport } from '../records/run-directory.js';
 import { captureCandidate, type Candidate } from './candidate.js';
+import { checkDisk } from './final-error.js';
 
 /** What the three phases of the proposer have in common. */
 export interface Errand {
@@ -26,6 +27,11 @@ export interface Errand {
   pending: Gate[];
   budgetUsd: number | null;
   timeoutMs: number;
+}
+
+export interface ProposalErrand extends Errand {
+  hints: string[];
+  others: number[];
 }
 
 export type Answer<T> = { kind: 'answer'; answer: T } | Setback;
@@ -71,33 +77,23 @@ export function bootstrap(
 
 export function propose(
   run: OpenRun,
-  errand: Errand & { hints: string[]; others: number[] },
+  errand: ProposalErrand,
   signal: AbortSignal,
 ): Promise<Answer<Proposal>> {
-  const { iteration, parent, hints, others, timeoutMs } = errand;
+  const { iteration, parent } = errand;
   return once(run, errand, 'propose', async () => {
-    const { rejected } = run.past.streaks;
-    const { outcome, papers, checkout } = await work(run, errand, 'propose', signal, (task_dir) =>
-      renderPrompt(run.dir, 'propose', {
-        ...commonVariables(run, iteration),
-        task_dir,
-        time_limit: prettyMs(timeoutMs, { verbose: true }),
-        may_finish: run.config.goal.termination.agent_may_finish,
-        max_aspirational: roomForGates(run, errand),
-        history: historyOf(run).replace(/^#/gm, '##'),
-        current: quotedNotes(join(run.dir, 'current.md')),
-        recent: recentDecisions(run),
-        hints: hints.map((hint) => fenced(hint)).join('\n\n'),
-        explore: rejected >= EXPLORE_AFTER ? rejected : 0,
-        others: others.map((other) => `- iteration ${other}: ${hypothesisUnderWay(run, other)}`).join('\n'),
-      }),
+    const checkout = checkoutOf(run, errand);
+    // Making the commit takes a while in a large repository, and a death meanwhile must not cost the proposal.
+    const { outcome, notes, gates, papers } = await checkout.holding(
+      `propose-${iteration}-${parent}`,
+      () => askProposer(run, errand, signal),
+      (result) => !isSetback(result.outcome),
     );
     if (isSetback(outcome)) return outcome;
 
-    const [notes, message] = [papers.notes(), outcome.kind === 'done' ? outcome.text : ''];
+    const message = outcome.kind === 'done' ? outcome.text : '';
     const hypothesis = hypothesisIn(notes, message);
-    const gates = papers.proposedGates();
-    const candidate = await captureCandidate(run, checkout, papers.path, { iteration, parent, hypothesis });
+    const candidate = await captureCandidate(run, checkout, papers, { iteration, parent, hypothesis });
     saveNotes(run, iteration, notes);
     if (message) writeText(join(iterationDirectory(run.dir, iteration), 'message.md'), head(message, 16_000));
     const rejection =
@@ -130,6 +126,29 @@ export async function compress(run: OpenRun, errand: Errand, signal: AbortSignal
   writeHistoryFile(run);
 }
 
+async function askProposer(run: OpenRun, errand: ProposalErrand, signal: AbortSignal) {
+  const { iteration, hints, others, timeoutMs } = errand;
+  const { rejected } = run.past.streaks;
+  const { outcome, papers } = await work(run, errand, 'propose', signal, (task_dir) =>
+    renderPrompt(run.dir, 'propose', {
+      ...commonVariables(run, iteration),
+      task_dir,
+      time_limit: prettyMs(timeoutMs, { verbose: true }),
+      may_finish: run.config.goal.termination.agent_may_finish,
+      max_aspirational: roomForGates(run, errand),
+      history: historyOf(run).replace(/^#/gm, '##'),
+      current: quotedNotes(join(run.dir, 'current.md')),
+      recent: recentDecisions(run),
+      hints: hints.map((hint) => fenced(hint)).join('\n\n'),
+      explore: rejected >= EXPLORE_AFTER ? rejected : 0,
+      others: others.map((other) => `- iteration ${other}: ${hypothesisUnderWay(run, other)}`).join('\n'),
+    }),
+  );
+  // What an agent left on a full disk is not what it meant to leave.
+  checkDisk();
+  return { outcome, notes: papers.notes(), gates: papers.proposedGates(), papers: papers.path };
+}
+
 /** Sets a fresh agent to work in a checkout of the incumbent. */
 async function work(
   run: OpenRun,
@@ -138,8 +157,8 @@ async function work(
   signal: AbortSignal,
   prompt: (papers: string) => string,
 ) {
-  const { iteration, lane, parent, pending, budgetUsd, timeoutMs } = errand;
-  const checkout = checkoutAt(run.site, `agent-${lane}`);
+  const { iteration, parent, pending, budgetUsd, timeoutMs } = errand;
+  const checkout = checkoutOf(run, errand);
   await checkout.reset(parent, signal, [usualPapersPath(run)]);
   const papers = new Papers(run, checkout);
   papers.handOver(pending);
@@ -165,7 +184,7 @@ async function work(
     { ...assignment, prompt: prompt(papers.fromWorkspace) },
     signal,
   ).finally(() => working.delete(iteration));
-  return { outcome, papers, checkout };
+  return { outcome, papers };
 }
 
 function once<T>(
@@ -179,6 +198,8 @@ function once<T>(
 
 export const isSetback = (outcome: Outcome): outcome is Setback =>
   outcome.kind !== 'done' && outcome.kind !== 'failed';
+
+const checkoutOf = (run: OpenRun, { lane }: Errand) => checkoutAt(run.site, `agent-${lane}`);
 
 const roomForGates = (run: OpenRun, { pending }: Errand) =>
   Math.max(0, run.config.goal.termination.max_pending_aspirational - pending.length);
