@@ -12,7 +12,7 @@ const LENGTH = 16_000;
 export function account({ dir, scored }: Run): Html | null {
   const paper = (id: string, title: string, path: string) => {
     const text = readIfThere(path)?.trim();
-    return text ? fold(id, title, html`<pre class="prose">${head(text, LENGTH)}</pre>`) : [];
+    return text ? fold(id, title, html`<pre>${head(text, LENGTH)}</pre>`) : [];
   };
   const speakers = scored.filter((record) => record.verdict === 'accept' || record === scored.at(-1));
   const papers = [

@@ -36,7 +36,7 @@ export function chart({ baseline, scored }: Run): Html | null {
   </section>`;
 }
 
-export function plotOf({ metric, noise }: BaselineRecord, scored: ScoredRecord[]): Plot {
+function plotOf({ metric, noise }: BaselineRecord, scored: ScoredRecord[]): Plot {
   const kept = scored.map(({ verdict, a }) => (verdict === 'reject' ? null : (a?.value ?? null)));
   const tried = scored.map(({ verdict, a }) => (verdict === 'reject' ? (a?.value ?? null) : null));
   const lines = {

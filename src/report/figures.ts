@@ -23,13 +23,13 @@ export function figures({ baseline, scored, review, state }: Run): Html | null {
     ${
       best.gates?.total
         ? figure(
-            'Gates',
+            'Gates that pass',
             `${best.gates.passed.length} of ${best.gates.total}`,
-            `from ${baseline.gates.passed.length}`,
+            `${baseline.gates.passed.length} at the baseline`,
           )
         : null
     }
-    ${figure('Kept', `${kept.length} of ${scored.length - 1}`, `in ${prettyMs(seconds * 1000, { unitCount: 2 })}`)}
+    ${figure('Iterations kept', `${kept.length} of ${scored.length - 1}`, `in ${prettyMs(seconds * 1000, { unitCount: 2 })}`)}
     ${figure(
       'Cost',
       cost_usd === null ? 'unknown' : formatCost(cost_usd),

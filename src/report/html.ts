@@ -13,7 +13,7 @@ export const sizeOf = (markup: Html): number => Buffer.byteLength(markup.toStrin
 
 /** The id lets the live page keep it open. */
 export const fold = (id: string, title: Part, content: Part): Html =>
-  html`<details class="fold" id="${id}">
+  html`<details id="${id}">
     <summary>${title}</summary>
     <div>${content}</div>
   </details>`;

@@ -41,7 +41,7 @@ export function iterations(run: Run, room: number): Html | null {
         <label><input type="radio" name="show" id="show-kept" ${onlyKept && 'checked'} />Kept ${kept}</label>
       </div>
     </div>
-    <div class="card rows">
+    <div class="card rows ${run.baseline?.noise.mode === 'sampled' && 'with-intervals'}">
       <div class="columns" aria-hidden="true">
         ${['#', 'Decision', 'Hypothesis', 'A', 'Change', 'Cost'].map((name) => html`<span>${name}</span>`)}
       </div>

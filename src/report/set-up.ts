@@ -6,7 +6,7 @@ import type { Run } from './read-run.js';
 
 /** Where the result is, and the rules that it was held to. */
 export function setUp({ config, baseline, records }: Run): Html {
-  const { id, base, goal, scope, warnings } = config;
+  const { id, goal, scope, warnings } = config;
   const gates = [
     ...goal.gates,
     ...records.flatMap((record) => (record.kind === 'gate_approved' ? record.gate : [])),
@@ -23,7 +23,7 @@ export function setUp({ config, baseline, records }: Run): Html {
     <h2>The run</h2>
     <div class="card padded">
       ${facts({
-        'Read the change': baseline && code(`git diff ${base.slice(0, 12)} ${branchOf(id)}`),
+        Branch: baseline && code(branchOf(id)),
         Metric: goal.scalar && code(goal.scalar.extract_cmd),
         Gates: head(
           listOf(

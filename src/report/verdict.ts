@@ -1,13 +1,14 @@
 import type { Review, Verdict } from '../core/review.js';
 import { DISCLAIMER } from '../core/review-text.js';
+import { branchOf } from '../core/run-id.js';
 import { hasEnded } from '../core/status.js';
 import { head, listOf, oneLine } from '../core/text.js';
 import { html, utc, type Html } from './html.js';
 import type { Run } from './read-run.js';
 
 const MEANINGS: Record<Verdict, string> = {
-  SHIPPED: 'The gain holds up. The change is worth reading.',
-  PARTIAL: 'There is a gain, but not every check bears it out.',
+  SHIPPED: 'A measured gain. The change is worth reading.',
+  PARTIAL: 'A measured gain, with reservations.',
   STUCK: 'Nothing improved beyond the noise.',
   DRIFTED: "The run's records don't hold up. Don't trust its result.",
 };
@@ -35,7 +36,7 @@ export function verdict(run: Run): Html {
       }
     </ul>
     ${failure && html`<pre class="failure">${head(failure, 16_000)}</pre>`}
-    ${review && html`<p class="disclaimer">${DISCLAIMER}</p>`}
+    ${review && html`<p class="disclaimer">${DISCLAIMER} ${diffCommand(run)}</p>`}
   </section>`;
 }
 
@@ -61,6 +62,10 @@ function meaning(run: Run): string {
   if (state?.status === 'paused') return resume;
   return state?.best ? `Iteration ${state.iter}, ${state.phase}` : 'Measuring the baseline';
 }
+
+const diffCommand = ({ scored, config }: Run) =>
+  scored.some(({ verdict }) => verdict === 'accept') &&
+  html`<code>git diff ${config.base.slice(0, 12)} ${branchOf(config.id)}</code>`;
 
 function pending(run: Run) {
   if (!run.state || isOver(run)) return null;

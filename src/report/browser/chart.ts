@@ -4,7 +4,7 @@ import type { Plot, SeriesName } from './plot.js';
 // The page holds the library just before this script.
 declare const uPlot: typeof UPlot;
 
-const HINT = 'Point at an iteration to read it, click to open it, drag to zoom.';
+const HINT = 'Click an iteration to open it. Drag to zoom, and double-click to zoom out.';
 const DARK = matchMedia('(prefers-color-scheme: dark)');
 
 /** Draws its `data-plot`, and again when that, its width or the colour scheme changes. */
@@ -86,15 +86,21 @@ function layOut({
       fill: colour(fill),
     },
   });
+  // A dot marks where it was measured, or A's line would hide the last step.
+  const measured = iterations.flatMap((_, index) => (typeof series.kept?.[index] === 'number' ? index : []));
+  const split = (name: string) => ({
+    ...line(name, 1.5),
+    points: { ...dots(name, name, 6).points, filter: () => measured },
+  });
   // In the order of drawing, so that what was kept lies on top.
   const looks: Record<SeriesName, UPlot.Series> = {
     target: line('muted', 1, [2, 4]),
-    rejected: dots('faint', 'faint', 6),
     beyond: dots('muted', 'card', 7),
     unmeasured: { ...dots('bad', 'card', 7), scale: 'rug' },
-    c: line('split-c', 1.5),
-    b: line('split-b', 1.5),
+    c: split('split-c'),
+    b: split('split-b'),
     best: line('good', 2.5),
+    rejected: dots('faint', 'faint', 6),
     kept: dots('card', 'good', 12),
   };
   const drawn = Object.entries(looks).flatMap(([name, look]) => {

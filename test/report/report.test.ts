@@ -1,0 +1,161 @@
+import { appendFileSync, rmSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { expect, test } from 'vitest';
+import { longNight, writeMadeUpRun } from '../../bench/made-up-run.js';
+import { DISCLAIMER } from '../../src/core/review-text.js';
+import { writeReport } from '../../src/report/write.js';
+import { useBrowser } from '../support/browser.js';
+import { read, readJson, scratchFolder, writeFiles } from '../support/files.js';
+import { makeHome } from '../support/home.js';
+
+const open = useBrowser();
+
+const DIFF = `diff --git a/my notes.md b/my notes.md
+index 1..2 100644
+--- a/my notes.md
++++ b/my notes.md
+@@ -1,2 +1,2 @@
+ title
+--- a rule
++++ two pluses
+`;
+const NIGHT = [
+  { a: 12, kept: true, diff: DIFF, output: '3 tests pass' },
+  { a: 11 },
+  { a: null },
+  { a: -1000, snapshot: { branch: 'other' } },
+  { a: 14, kept: true, snapshot: { branch: 'other' } },
+];
+
+const makeRun = (iterations = NIGHT, options = {}) =>
+  writeMadeUpRun(join(scratchFolder(), 'night'), iterations, options);
+const show = async (dir, options) => open(pathToFileURL(await writeReport(dir)).href, options);
+const textOf = (page, selector) => page.locator(selector).allInnerTexts();
+
+test("the verdict comes first and the agent's account last, folded, in a file that loads nothing", async () => {
+  const dir = makeRun();
+  writeFiles(dir, { 'current.md': '# All is well', 'hypotheses.md': '- Cache', 'iter/5/message.md': 'Done' });
+  const page = await show(dir);
+
+  expect(await page.locator('section').evaluateAll((all) => all.map(({ id }) => id))).toEqual([
+    'verdict',
+    'figures',
+    'chart',
+    'iterations',
+    'reconcile',
+    'set-up',
+    'account',
+  ]);
+  const verdict = await page.innerText('#verdict');
+  for (const part of ['PARTIAL', 'B went from 9.5 to 13.5', 'Not checked', 'Unconfined', DISCLAIMER])
+    expect(verdict).toContain(part);
+  expect(await textOf(page, '#figures strong')).toEqual(['14', '13.5', '13', '1 of 1', '2 of 5', '$1.75']);
+  expect(await textOf(page, '#reconcile summary')).toEqual([
+    'From iteration 1 to iteration 3 unchanged',
+    'From iteration 4 to iteration 5 unchanged',
+  ]);
+  expect(await page.innerText('body')).not.toContain('All is well');
+  expect(await page.locator('#account pre').allTextContents()).toEqual(['# All is well', '- Cache', 'Done']);
+  expect(page.requested).toEqual([page.url()]);
+});
+
+test('the chart has every candidate, and a click on one opens its diff and output', async () => {
+  const page = await show(makeRun());
+  expect(JSON.parse(await page.getAttribute('run-chart', 'data-plot'))).toEqual({
+    iterations: [0, 1, 2, 3, 4, 5],
+    floor: 0.1,
+    series: {
+      best: [10, 12, 12, 12, 12, 14],
+      b: [9.5, 11.5, 11.5, 11.5, 11.5, 13.5],
+      c: [9, 11, 11, 11, 11, 13],
+      kept: [10, 12, null, null, null, 14],
+      rejected: [null, null, 11, null, null, null],
+      unmeasured: [null, null, null, 0, null, null],
+      beyond: [null, null, null, null, expect.closeTo(-1.4), null],
+    },
+  });
+
+  const plot = page.locator('.u-over');
+  const position = { x: (await plot.boundingBox()).width / 5, y: 50 };
+  await plot.hover({ position });
+  await expect
+    .poll(() => page.innerText('run-chart p'))
+    .toBe('Iteration 1 · kept · 12 · +1 [+0.5, +1.5] · Idea 1');
+  await plot.click({ position });
+  expect(await page.innerText('#iter-1')).toMatch(/\$0\.25.*tests passed after 1\.5s\s+3 tests pass/s);
+  expect(await textOf(page, '#iter-1 :is(.file, .del, .add)')).toEqual([
+    'my notes.md',
+    '--- a rule',
+    '+++ two pluses',
+  ]);
+
+  await page.getByText('Kept 2').click();
+  expect(await textOf(page, '.rows summary:visible b')).toEqual(['baseline', 'kept', 'kept']);
+});
+
+test('on a phone nothing is wider than the screen, and the chart follows the colour scheme', async () => {
+  const long = 'x'.repeat(190);
+  const dir = makeRun([{ a: 12, kept: true, hypothesis: long, diff: `+${long}`, output: long }]);
+  const page = await show(dir, { viewport: { width: 360, height: 700 }, colorScheme: 'light' });
+  await page.click('#iter-1 summary');
+  expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(360);
+
+  const drawing = () => page.locator('canvas').evaluate((canvas) => canvas.toDataURL());
+  const light = await drawing();
+  await page.emulateMedia({ colorScheme: 'dark' });
+  await expect.poll(drawing).not.toBe(light);
+});
+
+test("the page's policy stops a script that got past the escaping", async () => {
+  const path = await writeReport(makeRun());
+  appendFileSync(path, '<script>document.title = "taken"</script>');
+  const page = await open(pathToFileURL(path).href);
+  expect(await page.title()).toBe('PARTIAL · night');
+  expect(page.errors.splice(0)).toEqual([expect.stringContaining('Content Security Policy')]);
+});
+
+test('2,000 iterations with big diffs and outputs each have a row, in under 10 MB', async () => {
+  const path = await writeReport(makeRun(longNight()));
+  expect(statSync(path).size).toBeLessThan(10_000_000);
+  const page = await open(pathToFileURL(path).href);
+  expect(await page.locator('.rows > details').count()).toBe(2001);
+  const kept = await page.textContent('#iter-1981');
+  expect(kept).toContain('+  if (a > b) return "<&>";');
+  expect(kept).toContain('The whole diff is iter/1981/change.diff');
+});
+
+test('a run that failed before its baseline shows why, from a state that is not saved yet', async () => {
+  const dir = makeRun([], { state: { status: 'running', best: null } });
+  rmSync(join(dir, 'ledger.jsonl'));
+  const termination = { signal: 'error', reason: 'the baseline failed:\nno such file' };
+  const state = { ...readJson(dir, 'state.json'), status: 'error', termination };
+  const page = await open(pathToFileURL(await writeReport(dir, { state })).href);
+  expect(await textOf(page, 'h1, .failure')).toEqual(['FAILED', termination.reason]);
+});
+
+test.each([
+  ['damaged', (path) => appendFileSync(path, 'not JSON\n'), 'is not valid JSON'],
+  ['lost', rmSync, 'There is no ledger'],
+])('a run whose ledger is %s has drifted', async (_, spoil, reason) => {
+  const dir = makeRun();
+  spoil(join(dir, 'ledger.jsonl'));
+  const text = read(await writeReport(dir));
+  expect(text).toContain('<h1>DRIFTED</h1>');
+  expect(text).toContain(reason);
+});
+
+test('`autoloop report` writes where it is told, and says when a run waits for a worker', async () => {
+  const { path, cli } = makeHome();
+  writeMadeUpRun(join(path, 'runs/night'), NIGHT, { state: { status: 'running', ended_at: null } });
+  const out = join(scratchFolder(), 'night.html');
+  const [written, unknown, unwritable] = await Promise.all([
+    cli('report', 'night', '--out', out, '--json'),
+    cli('report', 'day'),
+    cli('report', 'night', '--out', path),
+  ]);
+  expect(JSON.parse(written.stdout)).toEqual({ id: 'night', path: out });
+  expect(read(out)).toMatch(/<h1>SUSPENDED<.*autoloop resume night/s);
+  expect(unknown).toMatchObject({ exitCode: 64, stderr: expect.stringContaining('no run "day"') });
+  expect(unwritable).toMatchObject({ exitCode: 64, stderr: expect.stringContaining("can't be written") });
+});
