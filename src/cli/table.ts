@@ -1,29 +1,15 @@
-import Table from 'cli-table3';
+import { stripVTControlCharacters } from 'node:util';
 
-const EDGES = [
-  'top',
-  'top-mid',
-  'top-left',
-  'top-right',
-  'bottom',
-  'bottom-mid',
-  'bottom-left',
-  'bottom-right',
-  'left',
-  'left-mid',
-  'mid',
-  'mid-mid',
-  'right',
-  'right-mid',
-];
+const widthOf = (cell = '') => stripVTControlCharacters(cell).length;
 
-/** Columns with no borders. `right` names those that hold numbers. */
+/** Columns with no borders. `right` names those that hold numbers. The cells are ids, words and numbers. */
 export function table(rows: string[][], right: number[] = []): string {
-  const laidOut = new Table({
-    chars: { ...Object.fromEntries(EDGES.map((edge) => [edge, ''])), middle: '  ' },
-    style: { 'padding-left': 0, 'padding-right': 0, border: [] },
-    colAligns: rows[0]?.map((_, column) => (right.includes(column) ? 'right' : 'left')),
-  });
-  laidOut.push(...rows);
-  return laidOut.toString().replace(/ +$/gm, '');
+  const widths = (rows[0] ?? []).map((_, column) =>
+    rows.reduce((most, row) => Math.max(most, widthOf(row[column])), 0),
+  );
+  const pad = (cell: string, column: number) => {
+    const padding = ' '.repeat((widths[column] ?? widthOf(cell)) - widthOf(cell));
+    return right.includes(column) ? padding + cell : cell + padding;
+  };
+  return rows.map((row) => row.map(pad).join('  ').trimEnd()).join('\n');
 }

@@ -1,6 +1,6 @@
-import { parse, printParseErrorCode, visit, type ParseError } from 'jsonc-parser';
 import { z } from 'zod';
 import { InputError, messageOf } from './errors.js';
+import { parseJsonc, salvageJson } from './jsonc.js';
 import { readLoosely } from './loose-input.js';
 
 // A timer can't be set past 2^31 ms.
@@ -126,46 +126,16 @@ export type Termination = Goal['termination'];
 export type Caps = z.output<typeof capsSchema>;
 
 export function parseGoal(text: string, file: string): { goal: Goal; warnings: string[] } {
+  if (text.trim() === '')
+    throw new InputError(`${file} is empty. \`autoloop init\` writes a goal to start from.`);
   const { value, warnings } = readLoosely(goalSchema, parseJsonc(text, file), file);
   return { goal: value, warnings };
 }
 
 /** The well-formed aspirational gates in an agent's copy of the goal, whatever else it did to the file. */
 export function proposedGates(text: string): Gate[] {
-  const copy = z.object({ aspirational_gates: z.array(z.unknown()) }).safeParse(parse(text));
+  const copy = z.object({ aspirational_gates: z.array(z.unknown()) }).safeParse(salvageJson(text).value);
   return (copy.data?.aspirational_gates ?? []).flatMap((gate) => gateSchema.safeParse(gate).data ?? []);
-}
-
-function parseJsonc(text: string, file: string): unknown {
-  if (text.trim() === '')
-    throw new InputError(`${file} is empty. \`autoloop init\` writes a goal to start from.`);
-  const options = { allowTrailingComma: true };
-  const errors: ParseError[] = [];
-  const value: unknown = parse(text, errors, options);
-  const [error] = errors;
-  if (error) {
-    const line = text.slice(0, error.offset).split(/\r\n?|\n/).length;
-    const mend = /[“”]/.test(text) ? ' Use straight quotes (").' : '';
-    throw new InputError(
-      `${file}, line ${line}: not valid JSON (${printParseErrorCode(error.error)}).${mend}`,
-    );
-  }
-
-  const seen = new Set<string>();
-  const onObjectProperty = (
-    key: string,
-    _at: number,
-    _length: number,
-    line: number,
-    _column: number,
-    path: () => unknown,
-  ) => {
-    const place = JSON.stringify([path(), key]);
-    if (seen.has(place)) throw new InputError(`${file}, line ${line + 1}: ${key} is given twice. Keep one.`);
-    seen.add(place);
-  };
-  visit(text, { onObjectProperty }, options);
-  return value;
 }
 
 function patternProblem(pattern: string): string | null {

@@ -36,7 +36,7 @@ export function writeHistory(
     'Tried and worked': list(iterations, 'accept', worked),
     'Tried and rolled back': list(iterations, 'reject', rolledBack),
     // A heading of the agent's could pass for one of the sections of facts.
-    'Open hypotheses': head(hypotheses.replace(/^\s*#+\s*/gm, '').trim(), 4000),
+    'Open hypotheses': head(hypotheses.trim(), 4000).replace(/^[ \t]*#[# \t]*|^[ \t]*[=-]+$/gm, ''),
     'Aspirational gates approved this segment': approved.join('\n'),
   };
   const body = Object.entries(sections).map(([title, text]) => `## ${title}\n\n${text || 'None.'}\n`);

@@ -1,6 +1,6 @@
-import { z } from 'zod';
-import { gateSchema, terminationSchema } from './goal.js';
-import { FORMAT, STOP_SIGNALS, type LedgerRecord, type Split } from './ledger.js';
+import type { z } from 'zod';
+import type { LedgerRecord, Split } from './ledger.js';
+import { OURS, RALPH, type Scored } from './ledger-schemas.js';
 import { isObject } from './loose-input.js';
 import { oneLine } from './text.js';
 
@@ -28,134 +28,37 @@ export interface Ledger {
 
 const MOST_PROBLEMS = 20;
 
-const iteration = z.int().nonnegative();
-const nullable = <T extends z.ZodType>(schema: T) => schema.nullable().default(null);
-const number = nullable(z.number());
-const tally = z.object({ passed: z.array(z.string()), total: iteration });
-const decision = {
-  iteration,
-  verdict: z.enum(['baseline', 'accept', 'reject']),
-  reject_gate: nullable(z.string()),
-};
-const evidence = z.looseObject({ iteration });
-
-const ralphScore = z
-  .object({ macro_f1: z.number().min(0).max(1) })
-  .transform(({ macro_f1 }) => ({ value: macro_f1 }));
-const ralphScored = z.looseObject({
-  ...decision,
-  a: ralphScore,
-  b: ralphScore,
-  c: ralphScore,
-  tokens: number,
-});
-
-const ourScore = nullable(z.object({ value: z.number() }));
-const billed = { tokens: number, cost_usd: number, active_ms: z.number().default(0) };
-const ourScored = z.looseObject({
-  ...decision,
-  ...billed,
-  a: ourScore,
-  b: ourScore,
-  c: ourScore,
-  machine: nullable(z.string()),
-});
-const commit = z.string().regex(/^[0-9a-f]{40,64}$/);
-const patterns = z.array(z.string().min(1));
-
-const RALPH = {
-  baseline: ralphScored,
-  iteration: ralphScored,
-  reconcile: evidence,
-  reconcile_unavailable: evidence,
-};
-
-const OURS = {
-  ...RALPH,
-  baseline: ourScored.extend({
-    format: z.literal(FORMAT, `expected ${FORMAT}; a later autoloop may read this ledger`),
-    commit,
-    gates: tally,
-    metric: z.object({
-      name: z.string(),
-      direction: z.enum(['min', 'max']),
-      target: number,
-      scalar: z.boolean(),
-    }),
-    noise: z.looseObject({ mode: z.string(), floor: z.number(), readings: z.array(z.number()) }),
-    holdout: z.object({ b_floor: number, c_floor: number, c_tolerance: number }),
-    scope: z.object({ prefix: z.string(), allow: z.array(patterns), frozen: patterns }),
-    termination: terminationSchema,
-    rewrites: patterns.default([]),
-  }),
-  iteration: ourScored.extend({
-    commit: nullable(commit),
-    gates: nullable(tally),
-    hypothesis: z.string().default(''),
-    reason: z.string().default(''),
-    samples: nullable(
-      z.object({ first: z.number(), candidate: z.array(z.number()), incumbent: z.array(z.number()) }),
-    ),
-    gain: nullable(z.object({ estimate: z.number(), low: number, high: number })),
-  }),
-  gate_approved: z.looseObject({ gate: gateSchema, gates: tally, rewrites: patterns.default([]) }),
-  stop: z.looseObject({
-    ...billed,
-    signal: z.enum(STOP_SIGNALS),
-    reason: z.string().default(''),
-    caps: z.looseObject({}).default({}),
-  }),
-};
-
-type Scored = z.output<typeof ourScored> | z.output<typeof ralphScored>;
-
 /** Reads a ledger of ours or of a Ralph loop. It never throws: what is wrong is listed in `malformed`. */
 export function parseLedger(text: string): Ledger {
   const malformed: string[] = [];
+  const note = (problems: string[]) => malformed.push(...problems.slice(0, MOST_PROBLEMS - malformed.length));
+
   const lines = text.split(/\r\n?|\n/).flatMap((line, index) => {
-    if (line.trim() === '' || malformed.length >= MOST_PROBLEMS) return [];
+    if (line.trim() === '' || malformed.length === MOST_PROBLEMS) return [];
     const value = parseLine(line.trim());
     if (isObject(value)) return [{ at: `line ${index + 1}`, value }];
-    malformed.push(`line ${index + 1} is not ${value === undefined ? 'valid JSON' : 'a JSON object'}`);
+    note([`line ${index + 1} is not ${value === undefined ? 'valid JSON' : 'a JSON object'}`]);
     return [];
   });
 
   const ours = lines.some(({ value }) => value.kind === 'baseline' && 'format' in value);
   const schemas = new Map<unknown, z.ZodType<Record<string, unknown>>>(Object.entries(ours ? OURS : RALPH));
-  const records = lines.flatMap(({ at, value }) => {
-    const parsed = schemas.get(value.kind)?.safeParse(value, { reportInput: true });
-    if (parsed?.success) return [parsed.data];
-    malformed.push(
-      ...(parsed?.error.issues.map((issue) => `${at}: ${explain(issue)}`) ?? [
-        `${at}: unknown kind ${quote(value.kind)}`,
-      ]),
-    );
+  const parsed = lines.flatMap(({ at, value }) => {
+    const result = schemas.get(value.kind)?.safeParse(value, { reportInput: true });
+    if (result?.success) return [result.data];
+    const problems = result?.error.issues.map(explain) ?? [`unknown kind ${quote(value.kind)}`];
+    note(problems.map((problem) => `${at}: ${problem}`));
     return [];
   });
 
-  const scored = records.filter(({ kind }) => kind === 'baseline' || kind === 'iteration') as Scored[];
-  malformed.push(...orderProblems(lines.map(({ value }) => value)), ...scored.flatMap(decisionProblems));
-  const typed = ours ? (records as unknown as LedgerRecord[]) : [];
-  malformed.push(...missingScores(typed, ['commit', 'gates', 'a', 'b']));
+  const scored = parsed.filter(({ kind }) => kind === 'baseline' || kind === 'iteration') as Scored[];
+  const records = ours ? (parsed as unknown as LedgerRecord[]) : [];
+  note(orderProblems(lines.map(({ value }) => value)));
+  note(scored.flatMap(decisionProblems));
+  note(missingScores(records, ['commit', 'gates', 'a', 'b']));
   const resumable = ours && malformed.length === 0;
-  malformed.push(...missingScores(typed, ['c']));
-  return {
-    dialect: ours ? 'autoloop' : 'ralph',
-    rows: scored.map(({ iteration, verdict, reject_gate, a, b, c, tokens }) => {
-      return {
-        iteration,
-        verdict,
-        reject_gate,
-        a: a?.value ?? null,
-        b: b?.value ?? null,
-        c: c?.value ?? null,
-        tokens,
-      };
-    }),
-    records: typed,
-    malformed: malformed.slice(0, MOST_PROBLEMS),
-    resumable,
-  };
+  note(missingScores(records, ['c']));
+  return { dialect: ours ? 'autoloop' : 'ralph', rows: scored.map(rowOf), records, malformed, resumable };
 }
 
 export const unreadableLedger = (reason: string): Ledger => ({
@@ -173,6 +76,16 @@ export function parseLine(line: string): unknown {
     return undefined;
   }
 }
+
+const rowOf = ({ iteration, verdict, reject_gate, a, b, c, tokens }: Scored): Row => ({
+  iteration,
+  verdict,
+  reject_gate,
+  a: a?.value ?? null,
+  b: b?.value ?? null,
+  c: c?.value ?? null,
+  tokens,
+});
 
 function orderProblems(all: Record<string, unknown>[]): string[] {
   // Reconcile records are evidence, and where one stands can't change the verdict.

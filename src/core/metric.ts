@@ -1,5 +1,6 @@
+import { isNumber, isNumberAndUnit, readQuantity } from './quantity.js';
 import { oneLine, withoutColour } from './text.js';
-import { convertUnit, isTimeOrSize } from './units.js';
+import { convertUnit } from './units.js';
 
 /** How the baseline was printed. Later readings are held to it. */
 export interface ReadingStyle {
@@ -16,12 +17,10 @@ interface Found {
   by_name?: true;
 }
 
-const DIGITS = String.raw`[-+−]?(?:\d+|(?=\.\d))(?:[.,]\d+)*(?:\.?e[-+]?\d+)?`;
-const UNIT = String.raw`[\p{L}%][\p{L}%/]*`;
-const NOT_FINITE = String.raw`[-+]?(?:nan|inf|infinity)`;
-const ONLY_A_NUMBER = new RegExp(String.raw`^(?:${DIGITS}\.?|${NOT_FINITE})$`, 'iu');
-const NUMBER_AND_UNIT = new RegExp(String.raw`^${DIGITS}\s*${UNIT}$`, 'iu');
-const VALUE = new RegExp(String.raw`^(${DIGITS})(${UNIT})?\.?(?=$|[\s,;|)\]}"'(±])(.*)`, 'iu');
+/** No number is longer, and patterns need not run over megabytes of one line. */
+const VALUE_CHARS = 200;
+// Some locales group digits with a narrow or unbreakable space, and nothing else puts one there.
+const GROUPING_SPACE = /(?<=\d)[\u00a0\u2009\u202f](?=\d{3}(?!\d))/g;
 
 /** Reads the metric from a command's stdout. A failed measurement has no value, not even a bad one. */
 export function readMetric(
@@ -29,7 +28,7 @@ export function readMetric(
   metric: { name: string; pattern?: string },
   baseline?: ReadingStyle,
 ): Reading {
-  const output = withoutColour(stdout).replace(/\r\n?/g, '\n').trim();
+  const output = withoutColour(stdout).replace(/\r\n?/g, '\n').replace(GROUPING_SPACE, '').trim();
   const mend = `Print a line "METRIC ${metric.name}=<number>", or set scalar.pattern.`;
   if (output === '') return { failure: `nothing was printed to stdout. ${mend}` };
 
@@ -37,7 +36,7 @@ export function readMetric(
   if (!found && metric.pattern) return { failure: 'scalar.pattern matches nothing in the output.' };
   if (!found) return { failure: `the output has no value for ${metric.name}. ${mend}` };
 
-  const parsed = parseValue(found.text);
+  const parsed = readQuantity(found.text.slice(0, VALUE_CHARS));
   const line = oneLine(found.line);
   if (typeof parsed === 'string') return { failure: `${parsed}, in "${line}". ${mend}` };
   const style = baseline ?? { unit: parsed.unit, by_name: found.by_name ?? false };
@@ -48,63 +47,49 @@ export function readMetric(
 }
 
 function byPattern(output: string, pattern: string): Found | null {
-  const match = [...output.matchAll(new RegExp(pattern, 'gm'))].at(-1);
+  const match = lastMatch(output, new RegExp(pattern, 'gm'));
   return match?.[1] === undefined ? null : { text: match[1].trim(), line: match[0] };
 }
 
 function locate(output: string, name: string, baseline?: ReadingStyle): Found | null {
   if (baseline?.by_name) return byName(output, name);
   const line = output.slice(output.lastIndexOf('\n') + 1).trim();
-  if (ONLY_A_NUMBER.test(line)) return { text: line, line };
-  const named = byName(output, name);
-  if (named) return named;
-  if (NUMBER_AND_UNIT.test(line)) return { text: line, line };
-  const token = line.split(/\s+/).at(-1) ?? '';
-  return ONLY_A_NUMBER.test(token) ? { text: token, line } : null;
+  const isShort = line.length <= VALUE_CHARS;
+  if (isShort && isNumber(line)) return { text: line, line };
+  return (
+    byName(output, name) ??
+    (isShort && isNumberAndUnit(line) ? { text: line, line } : byLastToken(output, name, line))
+  );
 }
 
 function byName(output: string, name: string): Found | null {
+  const found = lastAfter(output, name, String.raw`["']?[ \t]*[:=][ \t]*["']?(?=\S)`);
+  return found && { ...found, by_name: true };
+}
+
+function byLastToken(output: string, name: string, line: string): Found | null {
+  const token = line.slice(-VALUE_CHARS).split(/\s/).at(-1) ?? '';
+  if (token.length === VALUE_CHARS || !isNumber(token)) return null;
+  // `time -p` ends on "sys 0.01", which is not the value of a metric named "real".
+  const beside = lastAfter(output, name, String.raw`[ \t]+(?=[-+]?\.?\d)`);
+  return beside && beside.text !== token ? null : { text: token, line };
+}
+
+/** What follows the last place where `name` stands as a word of its own, and `separator` after it. */
+function lastAfter(output: string, name: string, separator: string): Found | null {
   const literal = name.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&');
   // `loss` must not be found in `val_loss`, `val/loss` or `val-loss`.
-  const label = String.raw`(?<![\p{L}\p{N}_]|[\p{L}\p{N}][./-])${literal}["']?[ \t]*[:=][ \t]*["']?(?=\S)`;
-  const match = [...output.matchAll(new RegExp(label, 'giu'))].at(-1);
+  const label = String.raw`(?<![\p{L}\p{N}_]|[\p{L}\p{N}][./-])${literal}${separator}`;
+  const match = lastMatch(output, new RegExp(label, 'giu'));
   if (!match) return null;
   const start = match.index + match[0].length;
-  const [text = ''] = output.slice(start, start + 200).split('\n');
-  return {
-    text: text.trim(),
-    line: output.slice(output.lastIndexOf('\n', start) + 1, start).slice(-100) + text,
-    by_name: true,
-  };
+  const [text = ''] = output.slice(start, start + VALUE_CHARS).split('\n');
+  const before = output.slice(output.lastIndexOf('\n', start) + 1, start);
+  return { text: text.trim(), line: before.slice(-100) + text };
 }
 
-/** The value that `text` starts with, or what is wrong with it. */
-function parseValue(text: string): { value: number; unit: string | null } | string {
-  const [, digits, attached, rest = ''] = VALUE.exec(text) ?? [];
-  if (digits === undefined) return `"${oneLine(text.split(/\s/)[0] ?? '', 40)}" is not a finite number`;
-  const plain = withoutGrouping(digits.replace('−', '-'));
-  if (plain === null) return `the comma in ${digits} may be a decimal or a thousands mark`;
-  if (!Number.isFinite(Number(plain))) return `"${digits}" is not a finite number`;
-  const unit = attached ?? unitIn(rest);
-  const after = attached ? rest : rest.trimStart().slice(unit?.length ?? 0);
-  const next = /^\s+[\d.]+\s*(\p{L}+)(?![\p{L}/])/u.exec(after)?.[1];
-  const inParts = unit ? isTimeOrSize(unit) && next && isTimeOrSize(next) : /^\d{1,3}\s\d{3}\b/.test(text);
-  return inParts ? 'the value is written in several parts' : { value: Number(plain), unit };
-}
-
-function withoutGrouping(digits: string): string | null {
-  if (!digits.includes(',')) return digits;
-  if (/^[-+]?[1-9]\d{0,2},\d{3}$/.test(digits)) return null;
-  if (/^[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?$/.test(digits)) return digits.replaceAll(',', '');
-  if (/^[-+]?(\d+|\d{1,3}(\.\d{3})+),\d+(e[-+]?\d+)?$/i.test(digits))
-    return digits.replaceAll('.', '').replace(',', '.');
-  return null;
-}
-
-/** A word after the number is its unit, unless it labels the next value or starts a phrase. */
-function unitIn(rest: string): string | null {
-  const [, word, after = ''] = new RegExp(String.raw`^\s+(${UNIT})(.*)`, 'u').exec(rest) ?? [];
-  if (word === undefined || /^([\w-]*\s*[:=]|[\w-])/.test(after)) return null;
-  const startsPhrase = /^\s+[\p{L}\p{N}]/u.test(after);
-  return !startsPhrase || isTimeOrSize(word) || /[%/]/.test(word) ? word : null;
+function lastMatch(output: string, pattern: RegExp): RegExpExecArray | undefined {
+  let last;
+  for (const match of output.matchAll(pattern)) last = match;
+  return last;
 }

@@ -86,8 +86,10 @@ export function advance(progress: Progress, record: LedgerRecord): Progress {
   }
 }
 
-export const gaugeOf = (progress: Progress, machine: string | null): Gauge =>
-  progress.gauges[machineKey(machine)] ?? newGauge(progress.baseline.noise, []);
+export function gaugeOf({ gauges, baseline }: Progress, machine: string | null): Gauge {
+  const key = machineKey(machine);
+  return (Object.hasOwn(gauges, key) ? gauges[key] : undefined) ?? newGauge(baseline.noise, []);
+}
 
 const isAgentFailure = (gate: string | null): boolean => gate === 'agent_error' || gate === 'no_change';
 
@@ -97,6 +99,7 @@ function afterIteration(progress: Progress, record: IterationRecord): Progress {
   const { iteration, verdict, a, reason, claims_done, reject_gate } = record;
   const signature = `${reject_gate ?? ''} ${record.diff_hash ?? ''}`;
   const { rejected, failed, repeated } = progress.streaks;
+  const again = record.diff_hash !== null && signature === progress.streaks.signature;
   return {
     ...progress,
     incumbent: verdict === 'accept' ? promote(progress, record) : progress.incumbent,
@@ -108,7 +111,7 @@ function afterIteration(progress: Progress, record: IterationRecord): Progress {
         : {
             rejected: rejected + 1,
             failed: isAgentFailure(reject_gate) ? failed + 1 : 0,
-            repeated: signature === progress.streaks.signature ? repeated + 1 : 1,
+            repeated: again ? repeated + 1 : 1,
             signature,
           },
     stop: null,

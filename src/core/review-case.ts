@@ -43,20 +43,22 @@ const RALPH_FLOOR = 0.0024;
 
 export function caseOfRalphLoop({ rows }: Ledger, claims: RalphClaims = { status: null, stuck: null }): Case {
   const complete = claims.status?.includes('LOOP-COMPLETE:') ?? false;
-  const kept = rows.filter(({ verdict }) => verdict !== 'reject');
+  const kept = rows.filter(({ verdict }) => verdict === 'accept');
+  const uncounted = rows.filter(({ verdict, tokens }) => verdict !== 'baseline' && tokens === null).length;
   const both = 'loop/state claims both that the loop is complete and that it is stuck';
   return {
     ...bareCase(rows),
     metric: rows.length > 0 ? { name: 'macro_f1', direction: 'max' } : null,
-    best: kept.reduce<Row | undefined>(
-      (best, row) => ((row.b ?? 0) >= (best?.b ?? 0) ? row : best),
-      undefined,
-    ),
+    best: kept.reduce((best, row) => ((row.b ?? 0) >= (best?.b ?? 0) ? row : best), kept[0] ?? rows[0]),
     bFloor: RALPH_FLOOR,
     cFloor: RALPH_FLOOR,
     signal:
       complete === (claims.stuck !== null) ? 'budget_or_iteration_cap' : complete ? 'threshold' : 'plateau',
     unsupported: claims.stuck === null ? [] : complete ? [both] : stuckProblems(rows, claims.stuck),
+    warnings:
+      uncounted > 0
+        ? [`the total of tokens leaves out ${count(uncounted, 'iteration')} without a count`]
+        : [],
   };
 }
 

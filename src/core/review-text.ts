@@ -6,7 +6,7 @@ export const DISCLAIMER =
   'This review is mechanical. It does not judge whether the change is right: read the diff before you merge.';
 
 // GitHub takes a description of 65,536 characters at most.
-const MARKDOWN_ROWS = 200;
+const MARKDOWN_ROWS = 120;
 
 /** A, B and C by iteration, the headings first. It holds no word of the agent's. */
 export function reviewTable({ iterations, metric }: Pick<Review, 'iterations' | 'metric'>): string[][] {

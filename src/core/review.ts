@@ -59,30 +59,17 @@ export interface Review {
 export function review(ledger: Ledger, evidence: Evidence): Review {
   const facts =
     ledger.dialect === 'autoloop' ? caseOfOurRun(ledger) : caseOfRalphLoop(ledger, evidence.claims);
-  const { b, c, cProblem } = weigh(
-    facts,
-    ledger.malformed.length > 0 ? undefined : facts.best,
-    evidence.cTolerance,
-  );
   const { scope } = evidence;
-
+  // No number is drawn from a malformed ledger.
+  const best = ledger.malformed.length > 0 ? undefined : facts.best;
+  const b = weighB(facts, best);
+  const { c, problems } = weighC(facts, best, b, evidence.cTolerance);
   const drift = [...ledger.malformed, ...(scope.violation ? [scope.detail] : []), ...facts.unsupported];
-  const shortfalls = [...signalProblem(facts), ...cProblem, ...facts.shortfalls];
-  const movement = `${b.split} went from ${formatNumber(b.baseline)} to ${formatNumber(b.best)}`;
-  const gained = facts.gatesGained
-    ? `more gates pass, and ${movement}`
-    : `${movement} (noise floor ${formatNumber(b.floor)})`;
-  const held =
-    c.delta === null ? [] : [`C went from ${formatNumber(c.baseline)} to ${formatNumber(c.at_best)}`];
-
-  const [verdict, reasons]: [Verdict, string[]] =
-    drift.length > 0
-      ? ['DRIFTED', drift]
-      : !b.improved
-        ? ['STUCK', [stuckReason(facts.rows, b)]]
-        : shortfalls.length > 0
-          ? ['PARTIAL', [...shortfalls, gained]]
-          : ['SHIPPED', [gained, ...held, `the run ended on ${describeSignal(facts)}`]];
+  const [verdict, reasons] = decide(facts, b, c, drift, [
+    ...signalProblem(facts),
+    ...problems,
+    ...facts.shortfalls,
+  ]);
 
   return {
     verdict,
@@ -103,48 +90,72 @@ export function review(ledger: Ledger, evidence: Evidence): Review {
   };
 }
 
-function weigh(facts: Case, best: Row | undefined, cTolerance: number | undefined) {
-  const direction = facts.metric?.direction ?? 'max';
-  const baseline = best && facts.rows[0];
+function decide(
+  facts: Case,
+  b: Review['b'],
+  c: Review['c'],
+  drift: string[],
+  shortfalls: string[],
+): [Verdict, string[]] {
+  if (drift.length > 0) return ['DRIFTED', drift];
+  if (!b.improved) return ['STUCK', [stuckReason(facts.rows, b)]];
+  const movement = `${b.split} went ${fromTo(b.baseline, b.best)}`;
+  const gained = facts.gatesGained
+    ? `more gates pass, and ${movement}`
+    : `${movement} (noise floor ${formatNumber(b.floor)})`;
+  if (shortfalls.length > 0) return ['PARTIAL', [...shortfalls, gained]];
+  const held = c.delta === null ? [] : [`C went ${fromTo(c.baseline, c.at_best)}`];
+  return ['SHIPPED', [gained, ...held, `the run ended on ${describeSignal(facts)}`]];
+}
+
+function weighB(facts: Case, best: Row | undefined): Review['b'] {
   const key = facts.split === 'B' ? 'b' : 'a';
-  const [from = null, to = null] = [baseline?.[key], best?.[key]];
-  const rose = from !== null && to !== null && betterBy(direction, from, to, facts.bFloor);
-  const improved = best !== undefined && (rose || facts.gatesGained);
-  const b = {
+  const [from = null, to = null] = best ? [facts.rows[0]?.[key], best[key]] : [];
+  return {
     split: facts.split,
     baseline: from,
     best: to,
     best_iteration: best?.iteration ?? null,
     floor: facts.bFloor,
-    improved,
+    improved: best !== undefined && (facts.gatesGained || gainExceeds(facts, from, to, facts.bFloor)),
   };
-
-  const [cFrom = null, cTo = null] = [baseline?.c, best?.c];
-  const tolerance = facts.cFloor === null ? null : (cTolerance ?? facts.cTolerance ?? facts.cFloor);
-  if (cFrom === null || cTo === null || facts.cFloor === null || tolerance === null) {
-    return {
-      b,
-      c: { baseline: null, at_best: null, delta: null, tolerance, goodhart_ok: null },
-      cProblem: [],
-    };
-  }
-  const delta = Number((cTo - cFrom).toPrecision(12));
-  const fell = betterBy(direction, cTo, cFrom, tolerance);
-  const flat =
-    improved && !betterBy('max', cFrom, cTo, facts.cFloor) && !betterBy('min', cFrom, cTo, facts.cFloor);
-  const alarm = rose ? ` while ${facts.split} improved, which suggests a defect that A and B share` : '';
-  const cProblem = [
-    ...(fell
-      ? [
-          `C fell: it got worse by ${formatNumber(Math.abs(delta))}, past the tolerance of ${formatNumber(tolerance)}`,
-        ]
-      : []),
-    ...(flat
-      ? [`C is flat (${formatChange(delta)}, noise floor ${formatNumber(facts.cFloor)})${alarm}`]
-      : []),
-  ];
-  return { b, c: { baseline: cFrom, at_best: cTo, delta, tolerance, goodhart_ok: !fell && !flat }, cProblem };
 }
+
+function weighC(
+  facts: Case,
+  best: Row | undefined,
+  b: Review['b'],
+  given: number | undefined,
+): { c: Review['c']; problems: string[] } {
+  const { cFloor: floor } = facts;
+  const tolerance = floor === null ? null : (given ?? facts.cTolerance ?? floor);
+  const [from = null, to = null] = best ? [facts.rows[0]?.c, best.c] : [];
+  if (from === null || to === null || floor === null || tolerance === null)
+    return { c: { baseline: null, at_best: null, delta: null, tolerance, goodhart_ok: null }, problems: [] };
+
+  const delta = Number((to - from).toPrecision(12));
+  const problems = [];
+  if (gainExceeds(facts, to, from, tolerance))
+    problems.push(
+      `C fell: it got worse by ${formatNumber(Math.abs(delta))}, past the tolerance of ${formatNumber(tolerance)}`,
+    );
+  if (b.improved && !gainExceeds(facts, from, to, floor) && !gainExceeds(facts, to, from, floor)) {
+    const alarm = gainExceeds(facts, b.baseline, b.best, facts.bFloor)
+      ? ` while ${b.split} improved, which suggests a defect that A and B share`
+      : '';
+    problems.push(`C is flat (${formatChange(delta)}, noise floor ${formatNumber(floor)})${alarm}`);
+  }
+  return {
+    c: { baseline: from, at_best: to, delta, tolerance, goodhart_ok: problems.length === 0 },
+    problems,
+  };
+}
+
+const gainExceeds = ({ metric }: Case, from: number | null, to: number | null, margin: number) =>
+  metric !== null && from !== null && to !== null && betterBy(metric.direction, from, to, margin);
+
+const fromTo = (from: number | null, to: number | null) =>
+  `from ${formatNumber(from)} to ${formatNumber(to)}`;
 
 function signalProblem(facts: Case): string[] {
   if (facts.signal === 'threshold' || facts.signal === 'plateau') return [];
@@ -158,8 +169,7 @@ const describeSignal = ({ signal, signalDetail }: Case) =>
 function stuckReason(rows: Row[], b: Review['b']): string {
   if (rows.length <= 1) return 'no iteration was made';
   if (!rows.some(({ verdict }) => verdict === 'accept')) return 'every iteration was rejected';
-  const movement = `from ${formatNumber(b.baseline)} to ${formatNumber(b.best)}`;
-  return `no kept iteration improved ${b.split} by more than the noise floor of ${formatNumber(b.floor)}: it went ${movement}`;
+  return `${b.split} went ${fromTo(b.baseline, b.best)}, which is no gain beyond the noise floor of ${formatNumber(b.floor)}`;
 }
 
 export const unchecked = (detail: string): ScopeCheck => ({ checked: false, violation: false, detail });

@@ -1,5 +1,5 @@
-import { parse } from 'jsonc-parser';
 import { z } from 'zod';
+import { salvageJson } from './jsonc.js';
 
 export interface ReviewerAnswer {
   decision: 'commit' | 'reset';
@@ -43,10 +43,21 @@ export function readReviewerAnswer(reply: string): ReviewerAnswer | null {
   const text = reply.slice(-SEARCHED_CHARS);
   const answers = [...text.matchAll(/\{\s*"/g)]
     .slice(-100)
-    .flatMap(({ index }) => answerSchema.safeParse(parse(text.slice(index))).data ?? []);
-  const last = answers.at(-1);
+    .flatMap(({ index }) => answerAtStartOf(text.slice(index)) ?? []);
+  const last = answers.findLast(({ wellFormed }) => wellFormed);
   if (!last || answers.some(({ decision }) => decision !== last.decision)) return null;
   const { decision, reason, push_user: push } = last;
   const message = push === true ? reason : typeof push === 'object' ? push?.text : push;
   return { decision, reason, push_user: message || null };
+}
+
+/** A flawed one, such as an echo of `{"decision": "commit"|"reset"}`, decides nothing but can still contradict. */
+function answerAtStartOf(text: string) {
+  const { value, errors } = salvageJson(text);
+  const answer = answerSchema.safeParse(value).data;
+  // Prose after the object is no flaw of the object's.
+  const [flaw] = errors;
+  return (
+    answer && { ...answer, wellFormed: !flaw || salvageJson(text.slice(0, flaw.offset)).errors.length === 0 }
+  );
 }

@@ -27,7 +27,8 @@ export function matcher(patterns: readonly string[], prefix: string): (path: str
     // A name like `app/[id].tsx` means that file, and not a glob's choice of letters.
     const named = (path: string) => literal === '.' || path === literal || path.startsWith(`${literal}/`);
     if (!isGlob(pattern)) return named;
-    const glob = inRepository(pattern, prefix.replace(/[*?[\]{}()!+@|]/g, '\\$&'));
+    // To the library, `app/(auth)/*` holds a group and `!*.md` is all else. Here they are names.
+    const glob = inRepository(pattern, prefix.replace(/[*?[\]{}]/g, '\\$&')).replace(/[()!+@|]/g, '\\$&');
     const matches = picomatch([glob, `${glob}/**`], { dot: true, flags: 's' });
     return (path: string) => named(path) || matches(path);
   });

@@ -1,8 +1,9 @@
 // Controls move a terminal's cursor, and the marks after them reorder what it shows.
 // eslint-disable-next-line no-control-regex
 const UNPRINTABLE = /[\u0000-\u0008\u000b-\u001f\u007f-\u009f\u202a-\u202e\u2066-\u2069]/g;
+// Besides colours: the character set that `tput sgr0` selects, and links and window titles.
 // eslint-disable-next-line no-control-regex
-const COLOUR_CODES = /\u001b\[[0-?]*[ -/]*[@-~]/g;
+const COLOUR_CODES = /\u001b(?:\[[0-?]*[ -/]*[@-~]|\(B|\][^\u0007\u001b\n]*(?:\u0007|\u001b\\))/g;
 
 /** Spells out control characters, so that text from an agent or a command stays text. */
 export function printable(text: string): string {

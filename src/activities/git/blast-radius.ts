@@ -23,5 +23,10 @@ export async function blastRadiusAt(root: string, commit: string, prefix = ''): 
   const paths = parseBlastRadius(decode(stdout));
   if (paths.some((path) => /[\ufffd\0]/.test(path)))
     throw new InputError(`${BLAST_RADIUS_FILE} is not UTF-8. Save it as UTF-8, and commit it.`);
+  const negated = paths.find((path) => path.startsWith('!'));
+  if (negated)
+    throw new InputError(
+      `${BLAST_RADIUS_FILE} lists ${negated}, but it has no negation. List only what may change.`,
+    );
   return paths;
 }

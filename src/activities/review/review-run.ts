@@ -2,7 +2,7 @@ import { existsSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { InputError, messageOf } from '../../core/errors.js';
 import { unreadableLedger, type Ledger } from '../../core/ledger-parse.js';
-import { review, type Evidence, type Review } from '../../core/review.js';
+import { review, unchecked, type Evidence, type Review } from '../../core/review.js';
 import { isRunId } from '../../core/run-id.js';
 import { readLedger } from '../records/ledger-file.js';
 import { ledgerPath, noSuchRun, runDirectory } from '../records/run-directory.js';
@@ -53,6 +53,6 @@ async function gatherEvidence(
       ? await evidenceOfOurRun(ledger, folder)
       : await evidenceOfRalphLoop(worktree ?? holder, base_ref, path);
   } catch (error) {
-    return { scope: { checked: false, violation: false, detail: messageOf(error) } };
+    return { scope: unchecked(messageOf(error)) };
   }
 }
