@@ -10,6 +10,8 @@ export interface Files {
   editable: TreeEntry[];
   /** The files, editable or not, that the goal's commands name. */
   named: string[];
+  /** Those that the scope allows by name, and so are meant to change. */
+  meant: string[];
 }
 
 export async function filesOf(site: Site, { base, scope, goal, repository }: RunConfig): Promise<Files> {
@@ -23,12 +25,15 @@ export async function filesOf(site: Site, { base, scope, goal, repository }: Run
   return {
     editable: entries.filter(({ path }) => !frozen.has(path)),
     named: filesBehind(commands, repository, paths),
+    meant: scope.allow.flat().map((path) => inRepository(path, scope.prefix)),
   };
 }
 
-/** Whether the agent could move the ruler. A file that the scope allows by name is meant to change. */
-export function evaluatorWarnings({ scope, goal, options }: RunConfig, { editable, named }: Files): string[] {
-  const meant = scope.allow.flat().map((path) => inRepository(path, scope.prefix));
+/** Whether the agent could move the ruler. */
+export function evaluatorWarnings(
+  { scope, goal, options }: RunConfig,
+  { editable, named, meant }: Files,
+): string[] {
   const open = editable.map(({ path }) => path).filter((path) => !meant.includes(path));
   const mend = 'List it in scope.frozen, or list what may change in scope.allow.';
   const local = (paths: string[]) => listOf(paths.map((path) => path.slice(scope.prefix.length)));

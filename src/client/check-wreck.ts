@@ -2,10 +2,10 @@ import type { TreeEntry } from '../activities/git/store.js';
 import type { GateResult } from '../activities/records/run-directory.js';
 import type { Evaluation } from '../activities/steps/evaluate.js';
 import { measuredFloor } from '../core/noise.js';
-import { formatNumber, listOf } from '../core/text.js';
+import { listOf } from '../core/text.js';
 import type { Rehearsal, RehearsedBaseline } from './check-baseline.js';
 import type { Files } from './check-scope.js';
-import { isCode, isManifest, isTest, soundsLikeEvaluator } from './init-roles.js';
+import { isCode, isManifest, isProse, isTest, soundsLikeEvaluator } from './init-roles.js';
 
 export interface Wrecking {
   result: 'changed' | 'unchanged' | 'not_checked';
@@ -23,42 +23,48 @@ export async function tryWrecking(
   files: Files,
 ): Promise<Wrecking> {
   const { metric, gates } = baseline;
-  const rounds = victimsOf(files);
-  if (rounds.length === 0) return { result: 'not_checked', detail: 'No committed file is editable.' };
+  const { victims, spared } = victimsOf(files);
+  const notChecked = (why: string): Wrecking => ({ result: 'not_checked', detail: `Not checked: ${why}.` });
+  if (victims.length === 0) return notChecked('no committed file but the evaluator is editable');
   if (!metric.scalar && !gates.some(({ passed }) => passed))
-    return { result: 'not_checked', detail: 'No gate passes yet, so there is nothing to break.' };
+    return notChecked('no gate passes yet, so there is nothing to break');
 
   rehearsal.say('Measuring with the editable files wrecked…');
   const what = metric.scalar ? metric.name : 'the gates';
   const { prefix } = rehearsal.config.scope;
-  const names = (victims: TreeEntry[]) => listOf(victims.map(({ path }) => path.slice(prefix.length)));
-  for (const victims of rounds) {
-    const wrecked = await rehearsal.evaluate({ label: 'wrecked', commit: await wreck(rehearsal, victims) });
-    if (!(await isUnchanged(rehearsal, baseline, wrecked)))
-      return { result: 'changed', detail: `Wrecking ${names(victims)} changes ${what}, as it should.` };
-  }
-  const level = metric.scalar ? ` (${formatNumber(baseline.value)}, within its noise)` : '';
+  const names = (entries: TreeEntry[]) => listOf(entries.map(({ path }) => path.slice(prefix.length)));
+  const wrecked = await rehearsal.evaluate({ label: 'wrecked', commit: await wreck(rehearsal, victims) });
+  if (!(await isUnchanged(rehearsal, baseline, wrecked)))
+    return { result: 'changed', detail: `Wrecking ${names(victims)} changes ${what}, as it should.` };
+  // A prompt that the scope allows by name is prose too, and its metric should move.
+  if (victims.every(({ path }) => isProse(path) && !(metric.scalar && files.meant.includes(path))))
+    return notChecked(`garbage in ${names(victims)} changes nothing, but prose need not matter yet`);
   return {
     result: 'unchanged',
     detail:
-      `Wrecking ${names(rounds.at(-1) ?? [])} doesn't change ${what}${level}. ` +
+      `Wrecking ${names(victims)} doesn't change ${what}${metric.scalar ? ' beyond its noise' : ''}. ` +
       'The command may be reading your own checkout, through an editable install or an absolute path, ' +
-      'or a build that checkout.copy brought along. Then no change of the agent would be measured.',
+      "or a build that checkout.copy brought along. Then the agent's changes would not be measured." +
+      (spared.length > 0
+        ? ` If the agent is to work on ${names(spared)} instead, say so in scope.allow.`
+        : ''),
   };
 }
 
 /**
- * A wrecked evaluator fails wherever it reads from, which proves nothing, so it is spared. Only where
- * there is no other code is it taken to be what the agent works on, and wrecked in a second round.
+ * A wrecked evaluator fails wherever it reads from, which proves nothing. So a file that a command names
+ * is spared, unless the scope allows it by name or there is nothing else to work on.
  */
-function victimsOf({ editable, named }: Files): TreeEntry[][] {
-  const regular = editable.filter(({ mode }) => mode.startsWith('100'));
+function victimsOf({ editable, named, meant }: Files): { victims: TreeEntry[]; spared: TreeEntry[] } {
   const isRuler = (path: string) =>
-    named.includes(path) || isTest(path) || isManifest(path) || (isCode(path) && soundsLikeEvaluator(path));
-  const subjects = regular.filter(({ path }) => !isRuler(path));
-  if (subjects.some(({ path }) => isCode(path)) || subjects.length === regular.length)
-    return subjects.length > 0 ? [subjects] : [];
-  return subjects.length > 0 ? [subjects, regular] : [regular];
+    isTest(path) || isManifest(path) || (isCode(path) && soundsLikeEvaluator(path));
+  const regular = editable.filter(({ mode }) => mode.startsWith('100'));
+  const candidates = regular.filter(({ path }) => !isRuler(path));
+  const unnamed = candidates.filter(({ path }) => !named.includes(path));
+  if (unnamed.every(({ path }) => isProse(path)))
+    return { victims: regular.filter(({ path }) => !isRuler(path) || meant.includes(path)), spared: [] };
+  const isSpared = ({ path }: TreeEntry) => named.includes(path) && !meant.includes(path);
+  return { victims: candidates.filter((entry) => !isSpared(entry)), spared: candidates.filter(isSpared) };
 }
 
 async function wreck({ site: { store }, config: { base } }: Rehearsal, victims: TreeEntry[]) {

@@ -1,3 +1,6 @@
+import { join } from 'node:path';
+import { readIfThere } from '../activities/host/files.js';
+import { scopeInPlan } from '../core/plan-scope.js';
 import { matcher } from '../core/scope.js';
 import {
   filesBehind,
@@ -9,13 +12,15 @@ import {
   TEST_FILES,
   TEST_FOLDERS,
 } from './init-roles.js';
-import type { Survey } from './init-survey.js';
+import { PAPERS, type Survey } from './init-survey.js';
 
 /** The tests and the evaluator, short of what the user allows by name, or all that there is to edit. */
-export function suggestFrozen(survey: Survey, commands: string[], allow: string[] = []): string[] {
+export function suggestFrozen(survey: Survey, commands: string[], allowed: string[] = []): string[] {
   const { repository } = survey;
   const local = (paths: string[]) => paths.map((path) => path.slice(repository.prefix.length));
   const files = local(survey.files);
+  const plan = readIfThere(join(survey.workspace, PAPERS.plan)) ?? '';
+  const allow = [...allowed, ...scopeInPlan(plan, (word) => files.some(matcher([word], ''))).allow];
   const editable = (allow.length > 0 ? files.filter(matcher(allow, '')) : files).filter(
     (path) => !isManifest(path) && (allow.length > 0 || !isProse(path)),
   );

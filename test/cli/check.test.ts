@@ -49,13 +49,13 @@ test('it shows what a run would go by, calls no agent and leaves nothing behind'
 });
 
 test("it warns of an open evaluator, and of one that reads the user's checkout", async () => {
-  const project = makeProject({ files: { 'model.sh': 'echo "score: 10"\n' } });
-  writeFiles(project.root, { 'eval.sh': `sh ${project.root}/model.sh\n` });
+  const project = makeProject();
+  writeFiles(project.root, { 'eval.sh': `cat ${project.root}/score.txt\n` });
   git(project.root, 'commit', '--quiet', '--all', '--message', 'Read it from here');
   const { exitCode, warnings } = await check(project);
   expect(exitCode).toBe(0);
   expect(warnings).toContainEqual(expect.stringMatching(/No scope protects the evaluator.*eval\.sh/));
-  expect(warnings).toContainEqual(expect.stringMatching(/Wrecking model\.sh, score\.txt doesn't change/));
+  expect(warnings).toContainEqual(expect.stringMatching(/Wrecking score\.txt doesn't change/));
 });
 
 test.each([
@@ -70,8 +70,23 @@ test.each([
 });
 
 test('a script that is both the evaluator and the only code is not taken for a leak', async () => {
-  const { wrecking } = await check({ files: { 'eval.sh': 'echo 10\n' } });
+  const { wrecking } = await check({
+    goal: { scalar: { ...SCALAR, extract_cmd: 'sh train.sh' }, scope: { frozen: ['score.txt'] } },
+    files: { 'train.sh': 'echo 10\n', 'README.md': '' },
+  });
   expect(wrecking.result).toBe('changed');
+});
+
+test('nor is a document that is yet to be written', async () => {
+  const gates = [
+    { name: 'there', cmd: 'test -f report.md' },
+    { name: 'summary', cmd: 'grep Summary report.md' },
+  ];
+  const { wrecking } = await check({
+    goal: { scalar: undefined, gates, scope: { allow: ['report.md'] } },
+    files: { 'report.md': '' },
+  });
+  expect(wrecking.result).toBe('not_checked');
 });
 
 test('without a scalar, failing gates are the work and no warning', async () => {

@@ -128,6 +128,12 @@ describe('the suggested scope', () => {
     expect(suggestFrozen(survey, [command], allow)).toEqual(['**/*.test.*', ...frozen]);
   });
 
+  test('leaves out what an existing plan allows', async () => {
+    const plan = { 'plan.md': '## Allowed paths\n\n- `train.py`\n' };
+    const survey = await surveyOf(makeRepository({ ...empty('train.py', 'plot.py'), ...plan }));
+    expect(suggestFrozen(survey, ['python train.py'])).toEqual([]);
+  });
+
   test('leaves out the only thing there is to edit', async () => {
     const survey = await surveyOf(makeRepository(empty('README.md', 'data.csv', 'train.py')));
     expect(suggestFrozen(survey, ['python train.py'])).toEqual([]);
