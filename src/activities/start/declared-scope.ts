@@ -19,6 +19,8 @@ interface Sources {
   files: string[];
 }
 
+const NOT_ONE_PATH = /^["'`“]|^[-*•]\s|[,;](\s|$)|\/[,;\s]/;
+
 /** Joins the three places that declare a scope. */
 export async function declaredScope({
   repository,
@@ -57,11 +59,14 @@ export async function declaredScope({
       throw new InputError(
         `The scope names ${pattern}, but the repository has ${otherCase}. Letter case matters: spell it the same.`,
       );
+    const mend = elsewhere
+      ? ` Did you mean ${elsewhere}, or **/${pattern}?`
+      : NOT_ONE_PATH.test(pattern)
+        ? ' Give each path by itself, with no quotes or bullet.'
+        : '';
     // An allowed path may well be a file that the agent is to write.
-    if (!frozen.includes(pattern) && !elsewhere) continue;
-    warnings.push(
-      `The scope names ${pattern}, which matches no committed file.${elsewhere ? ` Did you mean ${elsewhere}, or **/${pattern}?` : ''}`,
-    );
+    if (mend || frozen.includes(pattern))
+      warnings.push(`The scope names ${pattern}, which matches no committed file.${mend}`);
   }
 
   const always = [...papers.flatMap(within), ...goal.holdout.hidden, ...(radius ? [BLAST_RADIUS_FILE] : [])];
