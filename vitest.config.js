@@ -1,29 +1,22 @@
 import { defineConfig } from 'vitest/config';
 
+const project = (name, include, timeout, settings) => ({
+  test: { name, include, testTimeout: timeout, hookTimeout: timeout, ...settings },
+});
+const globalSetup = 'test/support/global-setup.ts';
+
 export default defineConfig({
   test: {
-    // The tests mostly wait for processes, so two files at a time keep two cores busy.
-    maxWorkers: 2,
+    // The tests mostly wait for processes, so three files at a time keep two cores busy.
+    maxWorkers: 3,
     projects: [
-      { test: { name: 'core', include: ['test/core/**/*.test.ts'], testTimeout: 60_000 } },
-      {
-        test: {
-          name: 'loop',
-          include: ['test/**/*.test.ts'],
-          exclude: ['test/core/**', 'test/agents/**'],
-          globalSetup: 'test/support/global-setup.ts',
-          testTimeout: 150_000,
-          hookTimeout: 150_000,
-        },
-      },
-      {
-        test: {
-          name: 'agents',
-          include: ['test/agents/*.test.ts'],
-          testTimeout: 240_000,
-          hookTimeout: 240_000,
-        },
-      },
+      project('core', ['test/core/**/*.test.ts'], 60_000),
+      project('loop', ['test/**/*.test.ts'], 150_000, {
+        exclude: ['test/{core,agents,install}/**'],
+        globalSetup,
+      }),
+      project('install', ['test/install/*.test.ts'], 600_000, { globalSetup }),
+      project('agents', ['test/agents/*.test.ts'], 240_000),
     ],
   },
 });

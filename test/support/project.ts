@@ -1,7 +1,8 @@
 import { execaSync } from 'execa';
 import { randomBytes } from 'node:crypto';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { scratchFolder, writeFiles } from './files.js';
+import { read, scratchFolder, writeFiles } from './files.js';
 
 const GIT_ENV = { GIT_CONFIG_GLOBAL: '/dev/null', GIT_CONFIG_NOSYSTEM: '1' };
 const IDENTITY = [
@@ -73,3 +74,17 @@ esac
   const agent = `sh ${probe}/agent.sh`;
   return { id, root, workspace, probe, agent, flags: [workspace, '--id', id, '--agent-cmd', agent] };
 }
+
+/** The agent's calls so far, such as `propose-2`, of one phase or of all. */
+export const callsOf = ({ probe }, phase = '') =>
+  read(probe, 'calls')
+    .split('\n')
+    .filter((call) => call !== '' && call.startsWith(phase));
+
+/** A step that goes on only once the test calls `release`. */
+export const hold = (name) =>
+  `touch "$PROBE/${name}.held"; until [ -e "$PROBE/${name}.go" ]; do sleep 0.05; done`;
+
+export const isHeld = ({ probe }, name) => existsSync(join(probe, `${name}.held`));
+
+export const release = ({ probe }, name) => writeFiles(probe, { [`${name}.go`]: '' });

@@ -11,12 +11,17 @@ export function useWorker({ env, flags = ['--evaluations', '8'] } = {}) {
   const connection = Connection.lazy({ address: inject('shared').address });
   const client = new Client({ connection });
   let worker;
-  beforeAll(() => {
+  beforeAll(async () => {
     worker = home.cli('worker', '--task-queue', taskQueue, ...flags);
+    await new Promise((ready, fail) => {
+      worker.stderr.on('data', (text) => String(text).includes('is ready') && ready());
+      worker.then(({ all }) => fail(new Error(`The worker has ended: ${all}`)));
+    });
   });
   afterAll(async () => {
     worker.kill();
-    await Promise.all([worker, connection.close()]);
+    const [{ exitCode, all }] = await Promise.all([worker, connection.close()]);
+    if (exitCode !== 0) throw new Error(`The worker did not end well: ${all}`);
   });
 
   /** Takes a project, or what `makeProject` takes, and further start options. */

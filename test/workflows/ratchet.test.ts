@@ -2,16 +2,12 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { read, readJson } from '../support/files.js';
-import { git, makeProject, SCALAR, setScore } from '../support/project.js';
+import { callsOf, git, makeProject, SCALAR, setScore } from '../support/project.js';
 import { useWorker } from '../support/worker.js';
 
 const { run } = useWorker();
 
 const COMMIT = '{"decision": "commit", "reason": "It adds up."}';
-const calls = ({ probe }, phase) =>
-  read(probe, 'calls')
-    .split('\n')
-    .filter((call) => call.startsWith(phase));
 
 describe.concurrent('the ratchet', () => {
   test('a first candidate that is worse than the baseline is rejected, and only gains reach the branch', async () => {
@@ -134,7 +130,7 @@ describe.concurrent('the reviewer', () => {
       phases: { ratchet: `ls -A > "$PROBE/folder"; echo '${COMMIT}'` },
     });
     expect(night.decisions).toEqual(['no_improvement', 'accept']);
-    expect(calls(night, 'ratchet')).toEqual(['ratchet-2']);
+    expect(callsOf(night, 'ratchet')).toEqual(['ratchet-2']);
     expect(read(night.probe, 'folder')).toBe('');
     expect(read(night.probe, 'ratchet-2.md')).toMatch(
       /Raise the score[^]*from 10 to 11[^]*Idea 2[^]*-10\n\+11/,
@@ -157,7 +153,7 @@ describe.concurrent('the reviewer', () => {
     const second = `[ $(grep -c ratchet-2 "$PROBE/calls") = 2 ] && echo '${COMMIT}' || echo "Looks good to me!"`;
     const night = await reviewed({ steps: [setScore(11), setScore(12)], phases: { ratchet: second } });
     expect(night.decisions).toEqual(['reviewer', 'accept']);
-    expect(calls(night, 'ratchet')).toEqual(['ratchet-1', 'ratchet-1', 'ratchet-2', 'ratchet-2']);
+    expect(callsOf(night, 'ratchet')).toEqual(['ratchet-1', 'ratchet-1', 'ratchet-2', 'ratchet-2']);
   });
 
   test('one that cannot be reached fails the run, and does not cost the candidate', async () => {

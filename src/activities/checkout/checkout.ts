@@ -77,8 +77,7 @@ export class Checkout {
 
   /** Tracked files whose content or mode is no longer the commit's. */
   async modified(): Promise<string[]> {
-    const lines = fields(await this.git(['ls-files', '-z', '--modified', '--stage']));
-    return lines.map((line) => line.slice(line.indexOf('\t') + 1));
+    return fields(await this.git(['diff', '-z', '--name-only', '--no-renames', '--ignore-submodules']));
   }
 
   /** Whether the path is really in the folder, with no link on the way that could lead out of it. */

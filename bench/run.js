@@ -1,0 +1,126 @@
+// npm run bench [-- name ...] prints the figures of docs/performance.md. It wants an idle machine.
+import * as rule from '../dist/core/noise.js';
+import { simulateNoise } from './noise-simulation.js';
+import { benchOutput } from './output.js';
+import { benchLightCommands, benchLongRun, benchOverhead } from './overhead.js';
+import { benchReport } from './report.js';
+import { benchManyRuns, benchModelCalls, benchParallel, benchRemote, benchWallClock } from './throughput.js';
+
+const percent = (share) => `${(100 * share).toFixed(2)}%`;
+const ratio = (value, base, unit) =>
+  `${(value / base).toFixed(2)} times (${value.toFixed(0)} against ${base.toFixed(0)} ${unit})`;
+
+const overhead = (files, iterations, target) => async () => {
+  const { loopMs, shellMs } = await benchOverhead(files, iterations);
+  return [
+    [
+      `Time of an iteration over a shell loop's, ${files} more files`,
+      ratio(loopMs, shellMs, 'ms'),
+      `at most ${target}`,
+    ],
+  ];
+};
+
+/** Each gives rows of measure, figure and target. */
+const BENCHMARKS = {
+  noise: () =>
+    Object.entries(simulateNoise(rule, { nights: 1000, seed: 1 })).flatMap(([machine, figures]) => [
+      [
+        `${machine}: kept with no real gain`,
+        percent(Math.max(figures.falseKeepRate, figures.falseKeepRateWithGains)),
+        'at most 0.5%',
+      ],
+      [
+        `${machine}: gains of 3 deviations kept`,
+        percent(figures.gainKeepRate),
+        machine === 'normal' ? 'at least 95%' : '',
+      ],
+      [
+        `${machine}: evaluations a candidate, with no gains / 1 in 5`,
+        `${figures.evaluationsWithoutGains.toFixed(2)} / ${figures.evaluationsWithGains.toFixed(2)}`,
+        'at most 3.5',
+      ],
+    ]),
+  async 'wall-clock'() {
+    const { kept, evaluationsEach } = await benchWallClock();
+    return [
+      [
+        'Kept of 100 changes that do nothing, on real timings',
+        `${kept} (${evaluationsEach.toFixed(2)} evaluations each)`,
+        'at most 1',
+      ],
+    ];
+  },
+  async parallel() {
+    const { serial, parallel } = await benchParallel();
+    return [['Iterations with --parallel 8 over serial', ratio(parallel, serial, 'an hour'), 'at least 6.5']];
+  },
+  async remote() {
+    const { one, four } = await benchRemote();
+    return [
+      [
+        'Evaluations with 4 workers over 1',
+        ratio(four.evaluations, one.evaluations, 'an hour'),
+        'at least 3.4',
+      ],
+      ['Iterations with 4 workers over 1', ratio(four.iterations, one.iterations, 'an hour'), ''],
+    ];
+  },
+  calls: async () => [
+    ['Model calls an iteration, 1 in 5 kept', (await benchModelCalls()).toFixed(2), 'at most 1.35'],
+  ],
+  overhead: overhead(0, 100, 15),
+  'large-repository': overhead(50_000, 30, 3),
+  async 'long-run'() {
+    const { early, late } = await benchLongRun();
+    const parts = {
+      time: ['ms', 'ms'],
+      'worker memory': ['rssMb', 'MB'],
+      'prompt size': ['promptBytes', 'bytes'],
+    };
+    return Object.entries(parts).map(([name, [key, unit]]) => [
+      `Iteration 2,000 over 200: ${name}`,
+      ratio(late[key], early[key], unit),
+      'at most 1.2',
+    ]);
+  },
+  'many-runs': async () => [
+    ['Of 50 runs at once on one worker, finished and well formed', `${await benchManyRuns()}`, '50'],
+  ],
+  output: async () => [
+    [
+      "The worker's peak memory while a gate prints 2 GB",
+      `${Math.round((await benchOutput()).peakRssMb)} MB`,
+      'under 500 MB',
+    ],
+  ],
+  async report() {
+    const { openMs, bytes } = await benchReport();
+    return [
+      [
+        'A report of 2,000 iterations',
+        `${Math.round(openMs)} ms to open, ${(bytes / 1e6).toFixed(1)} MB`,
+        'under 2 s and 10 MB',
+      ],
+    ];
+  },
+  async commands() {
+    const { node, ...commands } = await benchLightCommands();
+    return Object.entries(commands).map(([name, ms]) => [
+      `autoloop ${name} over an empty Node program`,
+      ratio(ms, node, 'ms'),
+      '',
+    ]);
+  },
+};
+
+const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);
+const unknown = chosen.find((name) => !Object.hasOwn(BENCHMARKS, name));
+if (unknown) {
+  console.error(`There is no benchmark "${unknown}". Choose from ${Object.keys(BENCHMARKS).join(', ')}.`);
+  process.exit(64);
+}
+for (const name of chosen) {
+  for (const [measure, figure, target] of await BENCHMARKS[name]())
+    console.log(`${measure}: ${figure}${target && `; target: ${target}`}`);
+}

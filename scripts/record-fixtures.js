@@ -1,0 +1,132 @@
+// Records a run directory and workflow histories of the current format, for later versions to be held to.
+import { Client, Connection } from '@temporalio/client';
+import { historyToJSON } from '@temporalio/common/lib/proto-utils.js';
+import { execaSync } from 'execa';
+import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { hostname } from 'node:os';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
+import { gzipSync } from 'node:zlib';
+import { git, inLab, proposer, scoreGoal } from '../bench/lab.js';
+import { FORMAT } from '../dist/core/ledger.js';
+
+const folder = fileURLToPath(new URL(`../test/fixtures/format-${FORMAT}`, import.meta.url));
+if (existsSync(folder))
+  throw new Error(`${folder} exists. Fixtures of a released format are never recorded again.`);
+mkdirSync(folder);
+
+const SUM = 'echo $(( $(cat part-* | paste -sd+) ))';
+const FILES = { 'part-0': '10\n', 'holdout/b': '100\n' };
+const holdout = {
+  validation_cmd: 'echo $(( $(cat part-* holdout/b | paste -sd+) ))',
+  test_cmd: 'echo $(( $(cat part-* holdout/b holdout/b | paste -sd+) ))',
+  hidden: ['holdout'],
+};
+const reviewer_cmd = `echo '{"decision": "commit", "reason": "It adds up.", "push_user": "All is well.", "cost_usd": 0.25, "tokens": 10}'`;
+const agent = (edit) => `${proposer(edit)[1]}; echo '{"cost_usd": 0.5, "tokens": 100}'`;
+const ADD = 'echo $(( n % 2 ? 20 : -20 )) > part-$n';
+
+await inLab(async ({ scratch, home, cli, repository, worker }) => {
+  await worker([]);
+  await worker(['--task-queue', 'gpu'], 'gpu');
+  const { port } = JSON.parse(readFileSync(join(home, 'server/server.json'), 'utf8'));
+  const connection = await Connection.connect({ address: `127.0.0.1:${port}` });
+  const { workflow } = new Client({ connection });
+
+  const start = (workflowId, workspace, options) =>
+    workflow.start('autoloop', {
+      workflowId,
+      taskQueue: 'autoloop',
+      args: [{ workspace, push_cmd: null, ...options }],
+    });
+  const when = async (handle, holds) => {
+    while (!holds(await handle.query('status'))) await sleep(50);
+  };
+  async function save(name, handle) {
+    await handle.result();
+    const history = await handle.fetchHistory();
+    writeFileSync(
+      join(folder, `${name}.history.json.gz`),
+      gzipSync(historyToJSON(history).replaceAll(`@${hostname()}"`, '@worker"')),
+    );
+    return history;
+  }
+
+  // Every phase and signal, a wait for the service, and an end at a cap.
+  const goal = {
+    ...scoreGoal(SUM, 4),
+    holdout,
+    gates: [{ name: 'ok', cmd: 'true' }],
+    aspirational_gates: [
+      { name: 'parts', cmd: 'test -e part-3' },
+      { name: 'never', cmd: 'false' },
+    ],
+    checkout: { keep: ['part-0'] },
+  };
+  renameSync(repository(goal, FILES), join(scratch, 'repo'));
+  const limitOnce = `if [ $AUTOLOOP_ITER = 2 ] && mkdir ${scratch}/limited 2>/dev/null; then exit 75; fi`;
+  const serial = await start('night', join(scratch, 'repo'), {
+    agent_cmd: `${limitOnce}; ${agent(ADD)}`,
+    reviewer_cmd,
+    compress_every_k: 2,
+  });
+  await when(serial, ({ waiting_until }) => waiting_until);
+  for (const [signal, payload] of [
+    ['inject', 'Add larger parts'],
+    ['pause'],
+    ['approve', 'parts'],
+    ['reject', 'never'],
+  ])
+    await serial.signal(signal, payload);
+  await when(serial, ({ status }) => status === 'paused');
+  await serial.signal('resume');
+  const { events } = await save('serial', serial);
+  const child = events.find(
+    (event) => event.childWorkflowExecutionStartedEventAttributes,
+  ).childWorkflowExecutionStartedEventAttributes;
+  await save('review', workflow.getHandle(child.workflowExecution.workflowId));
+  execaSync('tar', [
+    '--owner=0',
+    '--group=0',
+    '--numeric-owner',
+    '--exclude=report.html',
+    '--exclude=*.sample',
+    '-czf',
+    join(folder, 'run.tar.gz'),
+    '-C',
+    scratch,
+    'repo',
+    'home/runs/night',
+  ]);
+
+  await cli('resume', 'night', '--max-iters', '5');
+  await save('resumed', workflow.getHandle('night'));
+
+  const wobble = `echo >> ${scratch}/readings; echo $(( $(${SUM}) + $(wc -l < ${scratch}/readings) * 7 % 5 ))`;
+  const noisy = scoreGoal(wobble, 2);
+  await save(
+    'noisy',
+    await start('noisy', repository({ ...noisy, scalar: { ...noisy.scalar, noise_floor: 'auto' } }, FILES), {
+      agent_cmd: agent(ADD),
+    }),
+  );
+
+  git(scratch, 'init', '--quiet', '--bare', 'remote.git');
+  const options = {
+    agent_cmd: agent(`${ADD}; [ $n -lt 5 ] || sleep 600`),
+    parallel: 3,
+    eval_task_queue: 'gpu',
+    git_remote: join(scratch, 'remote.git'),
+  };
+  const parallel = await start('parallel', repository({ ...scoreGoal(SUM, 20), holdout }, FILES), options);
+  await when(parallel, ({ best_metric, current_iter }) => best_metric === 50 && current_iter === 7);
+  await parallel.signal('stop');
+  await save('parallel-remote', parallel);
+
+  await save(
+    'failed-baseline',
+    await start('failed', repository(scoreGoal('false', 1)), { agent_cmd: 'true' }),
+  );
+  await connection.close();
+});

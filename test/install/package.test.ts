@@ -1,0 +1,59 @@
+import { execa } from 'execa';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { scratchFolder, writeFiles } from '../support/files.js';
+import { makeHome, ROOT } from '../support/home.js';
+import { makeProject, SCALAR, setScore } from '../support/project.js';
+
+const SOURCES = {
+  'npm pack': async (folder) => {
+    const { stdout } = await execa(
+      'npm',
+      ['pack', '--silent', '--ignore-scripts', '--pack-destination', folder],
+      { cwd: ROOT },
+    );
+    return join(folder, stdout.split('\n').at(-1));
+  },
+  'a git URL': () => `git+file://${ROOT}`,
+};
+
+test.for(Object.keys(SOURCES))('installed from %s, the command and the library work', async (source) => {
+  const folder = scratchFolder('install');
+  writeFiles(folder, { 'package.json': { private: true, type: 'module' } });
+  await execa('npm', ['install', '--prefer-offline', await SOURCES[source](folder)], { cwd: folder });
+
+  const options = { cwd: folder, env: makeHome().env, extendEnv: false };
+  const project = makeProject({ goal: { scalar: { ...SCALAR, target: 11 } }, steps: [setScore(11)] });
+  const { stdout } = await execa(
+    join(folder, 'node_modules/.bin/autoloop'),
+    ['run', ...project.flags],
+    options,
+  );
+  expect(stdout).toMatch(/SHIPPED[^]*report\.html/);
+
+  const script = `import * as autoloop from 'autoloop';
+    const id = await autoloop.run(${JSON.stringify({ workspace: project.workspace, agent_cmd: project.agent })});
+    const [{ best_metric }, { verdict }] = [await autoloop.result(id), await autoloop.review(id)];
+    console.log(JSON.stringify({ best_metric, verdict, names: Object.keys(autoloop) }));`;
+  expect(
+    JSON.parse((await execa(process.execPath, ['--input-type=module', '--eval', script], options)).stdout),
+  ).toEqual({
+    best_metric: 11,
+    verdict: 'SHIPPED',
+    names: [
+      'InputError',
+      'approve',
+      'inject',
+      'list',
+      'pause',
+      'reject',
+      'result',
+      'resume',
+      'review',
+      'run',
+      'start',
+      'status',
+      'stop',
+    ],
+  });
+});
