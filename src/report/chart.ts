@@ -21,12 +21,13 @@ const REACH = 2;
 
 export function chart({ baseline, scored }: Run): Html | null {
   if (!baseline) return null;
-  const { name, direction } = baseline.metric;
+  const { name, direction, target } = baseline.metric;
   const plot = plotOf(baseline, scored);
+  const aim = `${direction === 'min' ? 'lower' : 'higher'} is better${target === null ? '' : `; the target is ${formatNumber(target)}`}`;
   const about = `${oneLine(name, 80)} by iteration`;
   return html`<section id="chart" class="card chart">
     <div class="heading">
-      <h2>${oneLine(name, 80)} <small>${direction === 'min' ? 'lower' : 'higher'} is better</small></h2>
+      <h2>${oneLine(name, 80)} <small>${aim}</small></h2>
       <ul class="legend">
         ${Object.entries(LEGEND).map(([key, label]) => key in plot.series && html`<li class="key-${key}">${label}</li>`)}
         ${plot.floor > 0 && html`<li class="key-noise">noise ±${formatNumber(Number(plot.floor.toPrecision(3)))}</li>`}
@@ -43,13 +44,14 @@ function plotOf({ metric, noise }: BaselineRecord, scored: ScoredRecord[]): Plot
     best: ofIncumbent(scored, 'a'),
     b: ofIncumbent(scored, 'b'),
     c: ofIncumbent(scored, 'c'),
-    target: scored.map(() => metric.target),
   };
   const clamp = scaleOf(Object.values(lines).flat(), noise.floor);
+  const inReach = (value: number | null) => (value !== null && clamp(value) === value ? value : null);
   const series = {
     ...lines,
     kept,
-    rejected: tried.map((value) => (value !== null && clamp(value) === value ? value : null)),
+    target: scored.map(() => inReach(metric.target)),
+    rejected: tried.map(inReach),
     beyond: tried.map((value) => (value !== null && clamp(value) !== value ? clamp(value) : null)),
     unmeasured: scored.map(({ a }) => (a ? null : 0)),
   };
@@ -69,7 +71,7 @@ function ofIncumbent(scored: ScoredRecord[], split: Split) {
   );
 }
 
-/** One wild candidate must not flatten the line that matters. */
+/** A wild candidate or a distant target must not flatten the line that matters. */
 function scaleOf(values: (number | null)[], floor: number): (value: number) => number {
   const known = values.filter((value) => value !== null);
   const [low, high] = known.length > 0 ? extent(known) : [0, 0];
