@@ -12,7 +12,14 @@ const { code } = await bundleWorkflowCode({
   workflowsPath: inDist('workflows/index.js'),
   logger: new DefaultLogger('WARN'),
 });
-writeFileSync(inDist('workflow-bundle.js'), code);
+// The source map is most of the bundle, and every worker would parse it at its start. The SDK wants one, so it gets an empty one.
+const emptyMap = btoa(
+  JSON.stringify({ version: 3, file: 'workflow-bundle.js', sources: [], names: [], mappings: '' }),
+);
+writeFileSync(
+  inDist('workflow-bundle.js'),
+  code.slice(0, code.lastIndexOf('base64,')) + `base64,${emptyMap}`,
+);
 
 const schema = z.toJSONSchema(goalSchema, {
   io: 'input',

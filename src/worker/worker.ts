@@ -7,6 +7,7 @@ import {
   type LogEntry,
 } from '@temporalio/worker';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { useLauncher } from '../activities/git/launcher.js';
 import { inPackage } from '../activities/host/package-root.js';
 import { seatKey, type Seat } from '../activities/host/seat.js';
 import { createActivities } from '../activities/index.js';
@@ -36,6 +37,7 @@ export async function withWorker<T>(
 ): Promise<T> {
   installRuntime(say);
   await ownProcessesAs(seatKey(seat.ownQueue));
+  useLauncher();
   setEvaluationSlots(evaluations);
   const shared = {
     connection: await connect(server),

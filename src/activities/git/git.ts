@@ -1,13 +1,8 @@
-import { simpleGit } from 'simple-git';
 import { inheritedEnvironment } from '../shell/environment.js';
+import { askLauncher, hasLauncher } from './launcher.js';
+import type { GitOptions } from './run-git.js';
 
-export interface GitOptions {
-  env?: Record<string, string>;
-  input?: string;
-  signal?: AbortSignal;
-  /** Give up after this long without output. */
-  silenceMs?: number;
-}
+export type { GitOptions };
 
 export class GitError extends Error {
   constructor(
@@ -61,38 +56,9 @@ export const orNull = (answer: Promise<string>): Promise<string | null> =>
     throw error;
   });
 
-async function git(
-  cwd: string,
-  args: string[],
-  { input, signal, silenceMs, ...options }: GitOptions,
-): Promise<string> {
-  // simple-git waits 50 ms for a command that prints nothing. The trace makes every command print.
-  const env = { ...options.env, LC_ALL: 'C', GIT_TRACE: '1' };
-  let failure: GitError | undefined;
-  const client = simpleGit({
-    baseDir: cwd,
-    abort: signal,
-    input: () => input,
-    timeout: silenceMs ? { block: silenceMs } : undefined,
-    completion: { onClose: true, onExit: false },
-    allowEnvironment: Object.keys(env),
-    allowConfig: ['*'],
-    unsafe: { allowUnsafeConfigEnvCount: true, allowUnsafeTemplateDir: true, allowUnsafeOutputPath: true },
-    // By default, a failure that prints nothing would count as success.
-    errors(error, { exitCode, stdErr }) {
-      // Ctrl-C reaches git too. It then has no exit code, and half an answer must not pass for a whole one.
-      if (!Number.isInteger(exitCode)) return error ?? new Error('git was ended by a signal');
-      if (exitCode <= 0) return error;
-      const said = Buffer.concat(stdErr)
-        .toString()
-        .replace(/^\d\d:\d\d:\d\d\.\d+ .*trace: .*\n/gm, '')
-        .trim();
-      return (failure = new GitError(`git exited with ${exitCode}: ${said.slice(-2000)}`, exitCode));
-    },
-  });
-  try {
-    return (await client.env(env).raw(args)).replace(/\n$/, '');
-  } catch (error) {
-    throw failure ?? error;
-  }
+async function git(cwd: string, args: string[], options: GitOptions): Promise<string> {
+  const run = hasLauncher() ? askLauncher : (await import('./run-git.js')).runGit;
+  const result = await run(cwd, args, options);
+  if ('stdout' in result) return result.stdout;
+  throw result.exitCode === null ? new Error(result.failure) : new GitError(result.failure, result.exitCode);
 }
