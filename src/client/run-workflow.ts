@@ -2,10 +2,17 @@ import { WorkflowExecutionAlreadyStartedError, WorkflowNotFoundError, type Clien
 import { basename } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isSeatTaken, seatOfRun, type Seat } from '../activities/host/seat.js';
-import { existingRun, readConfig, readState, readWorker } from '../activities/records/run-directory.js';
+import {
+  existingRun,
+  readConfig,
+  readState,
+  readWorker,
+  type RunConfig,
+} from '../activities/records/run-directory.js';
 import type { Continuation } from '../activities/steps/open.js';
 import { InputError, messageOf } from '../core/errors.js';
 import type { Caps } from '../core/goal.js';
+import { describeScope } from '../core/scope.js';
 import { hasEnded, type RunStatus } from '../core/status.js';
 import { markdownText } from '../core/text.js';
 
@@ -41,15 +48,15 @@ export class RunWorkflow {
     // If the run is over, all that its workflow had left to do was to close.
     if (queue && !isOver(id)) return client.workflow.getHandle(workflowId).signal('resume', caps);
 
-    const { options } = readConfig(dir);
+    const config = readConfig(dir);
     const continuation: Continuation = { id, home: seat.ownQueue, reopen: { caps, ended: isOver(id) } };
     await client.workflow
       .start('autoloop', {
         workflowId,
         taskQueue: seat.taskQueue,
-        args: [options, continuation],
+        args: [config.options, continuation],
         workflowIdConflictPolicy: queue ? 'TERMINATE_EXISTING' : 'FAIL',
-        ...presentation(options.workspace),
+        ...presentation(config),
       })
       .catch((error: unknown) => {
         if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw error;
@@ -97,11 +104,17 @@ export async function queueIfRunning(client: Client, workflowId: string): Promis
 }
 
 /** How every run is started. A workflow task that a dead worker took is given to another after the timeout. */
-export const presentation = (workspace: string) => ({
-  staticSummary: `Improve ${markdownText(basename(workspace), 100)}`,
-  staticDetails: `Workspace: ${markdownText(workspace)}`,
-  workflowTaskTimeout: 8000,
-});
+export function presentation({ options: { workspace }, goal: { scalar }, scope }: RunConfig) {
+  const target = scalar?.target === undefined ? '' : ` to ${scalar.target}`;
+  const aim = scalar
+    ? `${scalar.direction === 'min' ? 'lower' : 'raise'} ${scalar.name}${target}`
+    : 'pass every gate';
+  return {
+    staticSummary: markdownText(`${basename(workspace)}: ${aim}`, 150),
+    staticDetails: `Workspace: ${markdownText(workspace)}\n\nScope: ${markdownText(describeScope(scope))}`,
+    workflowTaskTimeout: 8000,
+  };
+}
 
 function isOver(id: string): boolean {
   const state = readState(existingRun(id));

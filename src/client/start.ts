@@ -20,7 +20,7 @@ export async function start(options: StartOptions, { taskQueue = DEFAULT_TASK_QU
       workflowId: id,
       taskQueue,
       args: [config.options],
-      ...presentation(config.options.workspace),
+      ...presentation(config),
     }),
   ).catch((error: unknown) => {
     throw error instanceof WorkflowExecutionAlreadyStartedError ? usedByWorkflow(id) : error;

@@ -51,7 +51,12 @@ export async function takeBaseline(
   const readings = { a: [] as number[], b: [] as number[], c: [] as number[] };
   const styles: BaselineRecord['styles'] = {};
   const rewrites = new Set<string>();
-  const round = () => ({ label: `baseline-${readings.a.length}`, styles: { ...styles } });
+  let rounds = 0;
+  const round = () => ({ label: `reading-${rounds}`, styles: { ...styles } });
+  const evaluateAgain = () => {
+    rounds++;
+    return instruments.evaluate(round());
+  };
 
   async function take(split: Split, { value, style, failure, rewrote }: SplitReading) {
     if (value === null)
@@ -61,9 +66,9 @@ export async function takeBaseline(
     for (const path of rewrote) rewrites.add(path);
   }
 
-  const first = await instruments.evaluate(round());
+  const first = await evaluateAgain();
   let { gates } = first;
-  for (let reading = first; ; reading = await instruments.evaluate(round())) {
+  for (let reading = first; ; reading = await evaluateAgain()) {
     await take('a', reading);
     // A gate that fails now and then at the baseline must not cost candidates their place.
     gates = { ...gates, passed: gates.passed.filter((name) => reading.gates.passed.includes(name)) };

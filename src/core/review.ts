@@ -105,7 +105,7 @@ function decide(
     : `${movement} (noise floor ${formatNumber(b.floor)})`;
   if (shortfalls.length > 0) return ['PARTIAL', [...shortfalls, gained]];
   const held = c.delta === null ? [] : [`C went ${fromTo(c.baseline, c.at_best)}`];
-  return ['SHIPPED', [gained, ...held, `the run ended on ${describeSignal(facts)}`]];
+  return ['SHIPPED', [gained, ...held, `the run ended cleanly, with the signal ${describeSignal(facts)}`]];
 }
 
 function weighB(facts: Case, best: Row | undefined): Review['b'] {
@@ -160,7 +160,7 @@ const fromTo = (from: number | null, to: number | null) =>
 function signalProblem(facts: Case): string[] {
   if (facts.signal === 'threshold' || facts.signal === 'plateau') return [];
   if (facts.signal === null) return ['the run is unfinished: no stop record follows its last iteration'];
-  return [`the run ended on ${describeSignal(facts)}, not on a threshold or a plateau`];
+  return [`the run was cut short, with the signal ${describeSignal(facts)}`];
 }
 
 const describeSignal = ({ signal, signalDetail }: Case) =>

@@ -13,7 +13,7 @@ export async function measureBaseline(run: Run): Promise<void> {
   run.display.enter('BOOTSTRAP', 0);
   const evaluator = new Evaluator(run, 0, 0);
   const measured = await evaluator.onOneMachine(() => takeReadings(run, evaluator));
-  run.progress = beginAt(await run.step('recordBaseline', measured, 'record the baseline'));
+  run.progress = beginAt(await run.step('recordBaseline', measured, 'iter 0: the first incumbent'));
 }
 
 /** Has the agent get to know the repository, and write the first notes. */
@@ -22,7 +22,7 @@ export async function bootstrap(run: Run): Promise<void> {
   const { gates } = await patiently(run, 0, () => {
     run.display.enter('BOOTSTRAP', 0);
     const args = errand(run, 0, 0);
-    return run.interruptible(() => run.step('bootstrap', args, 'bootstrap: first notes', args.timeoutMs));
+    return run.interruptible(() => run.step('bootstrap', args, 'iter 0: first notes', args.timeoutMs));
   });
   await offerGates(run, 0, run.opened.goal.scalar ? [] : gates);
 }

@@ -12,7 +12,7 @@ export async function compress(run: Run, { iteration, lane }: Flight): Promise<v
   run.display.enter('COMPRESS', iteration);
   const args = { ...errand(run, iteration, lane), timeoutMs: TIMEOUT_MS };
   try {
-    await run.interruptible(() => run.step('compress', args, `iter ${iteration}: compress`, TIMEOUT_MS));
+    await run.interruptible(() => run.step('compress', args, `iter ${iteration}: take stock`, TIMEOUT_MS));
   } catch (error) {
     if (!isCancellation(error)) log.warn(`The history was not compressed: ${reasonFor(error)}`);
   }

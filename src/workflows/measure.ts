@@ -32,7 +32,7 @@ export async function measure(run: Run, flight: Flight, candidate: Proposal | Tr
       : await run.step(
           'rebase',
           { iteration, commit, hypothesis, parent: onto },
-          `iter ${iteration}: rebase`,
+          `iter ${iteration}: onto iter ${against.incumbent.iteration}`,
         );
   const current = { ...candidate, ...UNMEASURED, ...rebased };
   if (current.rejection) return current;

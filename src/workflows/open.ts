@@ -29,7 +29,7 @@ export async function openRun(
   const { value } = await callStep(
     'open',
     { run: '', key: uuid4(), args },
-    { summary: 'open the run', taskQueue: home },
+    { summary: 'check the input, read the run directory', taskQueue: home },
   ).catch((error: unknown) => {
     throw ApplicationFailure.nonRetryable(reasonFor(error), 'InputError');
   });

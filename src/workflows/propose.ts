@@ -13,7 +13,9 @@ export async function propose(run: Run, flight: Flight): Promise<Proposal> {
     run.display.enter('PROPOSE', iteration);
     const others = run.flights.besides(flight).map((other) => other.iteration);
     const args = { ...errand(run, iteration, lane), hints: run.steering.hints, others };
-    return run.interruptible(() => run.step('propose', args, `iter ${iteration}: propose`, args.timeoutMs));
+    return run.interruptible(() =>
+      run.step('propose', args, `iter ${iteration}: test one hypothesis`, args.timeoutMs),
+    );
   }).catch((error: unknown) => {
     // After a `stop`, the candidates behind this one are still judged, and the ledger can't have a gap.
     const awaited = run.flights

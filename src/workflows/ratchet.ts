@@ -61,7 +61,7 @@ export async function ratchet(run: Run, { iteration, evaluator }: Flight, trial:
 export async function record(run: Run, flight: Flight, decision: Decision): Promise<void> {
   const { iteration } = flight;
   const draft = draftOf(iteration, decision, run.activeMs);
-  const summary = `iter ${iteration}: ${draft.reject_gate ? `reject (${draft.reject_gate})` : 'keep'}`;
+  const summary = `iter ${iteration}: ${draft.reject_gate ? `reject (${draft.reject_gate})` : `keep, ${formatNumber(draft.a?.value)}`}`;
   const recorded = await CancellationScope.nonCancellable(() => run.step('recordIteration', draft, summary));
   if (recorded) run.progress = advance(run.past, recorded);
   else run.outOfStep = true;
@@ -97,7 +97,7 @@ async function askReviewer(
     return run.step(
       'askReviewer',
       { iteration, commit, gain, timeoutMs: REVIEWER_TIMEOUT_MS },
-      `iter ${iteration}: reviewer`,
+      `iter ${iteration}: is the gain honest?`,
       2 * REVIEWER_TIMEOUT_MS,
     );
   });

@@ -45,7 +45,7 @@ test('an agent program that is missing ends the run before the baseline, with th
     'opencode',
   );
   expect(exitCode).toBe(70);
-  expect(stderr).toMatch(/opencode is not on the worker's PATH. Install it/);
+  expect(stderr).toMatch(/opencode is not on PATH. Install it/);
 });
 
 describe.concurrent('bad input exits with 64, names the cause and leaves nothing', () => {

@@ -72,7 +72,7 @@ describe.each([
 
   test.each(['stopped', 'error', 'budget_or_iteration_cap'])('is PARTIAL when it ended on %s', (signal) => {
     expect(outcome([first(), keep(1), stop(signal, { caps: { max_iters: 1 } })])).toMatch(
-      `PARTIAL 1: the run ended on ${signal}`,
+      `PARTIAL 1: the run was cut short, with the signal ${signal}`,
     );
   });
 

@@ -23,7 +23,7 @@ export const findProgram = (name: EngineName): string | null =>
 
 export function missingProgram(name: EngineName): string {
   const { program, install } = ENGINES[name];
-  return `the program ${program} is not on the worker's PATH. Install it (${install}), or choose another engine with --engine or --reviewer.`;
+  return `the program ${program} is not on PATH. Install it (${install}), or choose another engine with --engine or --reviewer.`;
 }
 
 export function costWarnings(cast: Cast): string[] {
@@ -31,7 +31,7 @@ export function costWarnings(cast: Cast): string[] {
     .filter((name) => !ENGINES[name].reportsCost)
     .map((name) =>
       name === 'command'
-        ? "max_cost_usd can't bind a command that reports no cost, and max_tokens binds only one that reports tokens."
+        ? "Unless the agent's command reports its cost, max_cost_usd can't bind it. max_tokens does, if it reports tokens."
         : `${name} reports no cost, so max_cost_usd can't bind its calls. max_tokens does.`,
     );
 }
