@@ -1,9 +1,11 @@
 // One run in a home of its own, with the means to kill its processes and to bring it back as a user would.
 import { execa } from 'execa';
+import getPort, { portNumbers } from 'get-port';
+import { randomInt } from 'node:crypto';
 import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { readIfThere, readJson } from '../dist/activities/host/files.js';
+import { readIfThere, readJson, writeJson } from '../dist/activities/host/files.js';
 import { isLocked } from '../dist/activities/host/lock.js';
 import { inPackage } from '../dist/activities/host/package-root.js';
 import { readLines } from '../dist/activities/records/json-lines.js';
@@ -19,8 +21,8 @@ export class Night {
   recoveriesMs = [];
   kills = 0;
 
-  constructor(folder, { standing = false, sandbox = 'off' } = {}) {
-    Object.assign(this, { folder, standing, sandbox });
+  constructor(folder, { signal, standing = false, sandbox = 'off' }) {
+    Object.assign(this, { folder, signal, standing, sandbox });
     this.home = join(folder, 'home');
     this.dir = join(this.home, 'runs', ID);
     this.env = {
@@ -33,7 +35,9 @@ export class Night {
 
   /** Plays the run to its end, through each of the blows. */
   async play(blows) {
+    this.signal.throwIfAborted();
     this.project = await makeProject(this.folder);
+    await this.choosePorts();
     await this.bringUp({ submit: true });
     for (const [index, blow] of blows.entries()) {
       await this.until(() => this.position >= blow.position, `step ${blow.position}`);
@@ -69,6 +73,13 @@ export class Night {
     if (!wipe) return;
     await this.cli('down');
     rmSync(join(this.home, 'server'), { recursive: true, force: true });
+    await this.choosePorts();
+  }
+
+  /** While a server on the usual port is dead, that of another home would take its place. */
+  async choosePorts() {
+    const free = () => getPort({ host: '127.0.0.1', port: portNumbers(randomInt(20_000, 30_000), 32_000) });
+    writeJson(join(this.home, 'server/server.json'), { port: await free(), uiPort: await free() });
   }
 
   /** A standing worker finds its runs in Temporal, so it must be told of one that Temporal doesn't have. */
@@ -98,6 +109,7 @@ export class Night {
 
   async until(isSo, what) {
     for (const deadline = performance.now() + PATIENCE_MS; !isSo(); await sleep(40)) {
+      this.signal.throwIfAborted();
       if (this.worker.exitCode !== null && this.hasEnded) return;
       if (this.worker.exitCode !== null) throw new Error(`the worker exited with ${this.worker.exitCode}`);
       if (performance.now() > deadline) throw new Error(`it hangs, waiting for ${what}`);
@@ -118,8 +130,9 @@ export class Night {
     return new Set(this.journal).size + (phase === 'REVIEW' || phase === 'TERMINATED' ? 1 : 0);
   }
 
+  /** It changes when the workflow has handed out its next step, for which both worker and server must be back. */
   get progress() {
-    return `${this.journal.length} ${this.hasEnded}`;
+    return this.state?.revision ?? 0;
   }
 
   get finishedSteps() {

@@ -7,13 +7,14 @@ import { join } from 'node:path';
 import pLimit from 'p-limit';
 import { max, median } from 'simple-statistics';
 import { sandboxProblem } from '../dist/activities/shell/sandbox.js';
+import { interruption } from '../dist/cli/output.js';
 import { mismatches } from './chaos-checks.js';
 import { Night } from './chaos-night.js';
 import { DECISIONS } from './chaos-project.js';
 
 /** The steps of an undisturbed run: agent calls, evaluations and hidden splits. */
 const STEPS = 26;
-const MOST_KILLS_A_RUN = 5;
+const MOST_KILLS_A_RUN = 8;
 const TARGET_SECONDS = 15;
 
 const { kills, seed, homes } = new Command('chaos')
@@ -27,8 +28,12 @@ const scratch = realpathSync(mkdtempSync(join(tmpdir(), 'autoloop-chaos-')));
 const unconfinable = await sandboxProblem();
 console.log(`Seed ${seed}.${unconfinable ? ` No run is confined, as ${unconfinable}.` : ''}`);
 
+// The servers would outlive this script, so an interrupt lets each run end its own.
+const signal = interruption();
 const limit = pLimit(homes);
 const calm = limit(playCalmNight);
+// Its failure is reported with each run that is held against it.
+calm.catch(() => undefined);
 const runs = Math.min(kills, Math.max(2, Math.ceil(kills / MOST_KILLS_A_RUN)));
 const results = await Promise.all(Array.from({ length: runs }, (_, number) => limit(playNight, number)));
 
@@ -45,7 +50,7 @@ else rmSync(scratch, { recursive: true, force: true });
 process.exitCode = failed > 0 ? 1 : 0;
 
 async function playCalmNight() {
-  const night = new Night(join(scratch, 'calm'));
+  const night = new Night(join(scratch, 'calm'), { signal });
   await night.play([]).finally(() => night.close());
   const iterations = night.lines('ledger.jsonl').filter(({ kind }) => kind === 'iteration');
   const decisions = iterations.map(({ reject_gate }) => reject_gate ?? 'accept');
@@ -57,7 +62,7 @@ async function playCalmNight() {
 async function playNight(number) {
   const standing = number % 2 === 1;
   const sandbox = !unconfinable && [0, 3].includes(number % 4) ? 'require' : 'off';
-  const night = new Night(join(scratch, `run-${number}`), { standing, sandbox });
+  const night = new Night(join(scratch, `run-${number}`), { signal, standing, sandbox });
   const blows = Array.from({ length: Math.ceil((kills - number) / runs) }, (_, index) =>
     drawBlow(`${number} ${index}`),
   ).sort((one, other) => one.position - other.position);

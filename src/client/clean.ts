@@ -17,8 +17,9 @@ export async function clean(only: string[] = []): Promise<string[]> {
   const isChosen = (id: string) =>
     (only.length === 0 || only.includes(id)) && runExists(id) && hasEnded(localStatus(id));
   const freed = [];
-  for (const id of namesIn('work').filter(isChosen))
-    if (await removeUnlessTaken(seatKey(seatOfRun(id).ownQueue), workDirectory(id))) freed.push(id);
+  for (const id of namesIn('work'))
+    if (isChosen(id) && (await removeUnlessTaken(seatKey(seatOfRun(id).ownQueue), workDirectory(id))))
+      freed.push(id);
   if (only.length > 0) return freed;
 
   for (const seat of namesIn('remote')) await removeUnlessTaken(seat, inHome('remote', seat));

@@ -55,14 +55,12 @@ export async function detach(id: string, caps: Caps, evaluations = 1): Promise<v
   child.unref();
   closeSync(log);
 
-  for (
-    const deadline = Date.now() + OPENING_MS;
-    readState(dir)?.revision === before && Date.now() < deadline;
-    await sleep(50)
-  ) {
-    if (child.exitCode !== null)
+  const deadline = Date.now() + OPENING_MS;
+  while (readState(dir)?.revision === before && Date.now() < deadline) {
+    if (child.exitCode !== null || child.signalCode !== null)
       throw new Error(
         `The run's worker did not start:\n${readIfThere(join(dir, 'worker.log'))?.slice(-2000) ?? ''}`,
       );
+    await sleep(50);
   }
 }

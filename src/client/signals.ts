@@ -81,7 +81,7 @@ async function send(id: string, signal: string, ...payload: unknown[]): Promise<
 
   await withClient(server ?? (await findServer()), async (client) => {
     // A worker that has only just come up may not have started the workflow yet.
-    for (const deadline = Date.now() + STARTING_MS; ; await sleep(100)) {
+    for (const deadline = Date.now() + STARTING_MS; ;) {
       try {
         return await client.workflow
           .getHandle((isLocal && readWorker(runDirectory(id))?.workflowId) || id)
@@ -95,6 +95,7 @@ async function send(id: string, signal: string, ...payload: unknown[]): Promise<
             `Temporal has no open workflow for the run ${id}. \`autoloop resume ${id}\` starts one from its directory.`,
           );
         }
+        await sleep(100);
       }
     }
   });

@@ -44,7 +44,10 @@ const isReady = () => readIfThere(file('server.log'))?.includes(`:${saved()?.por
 
 export function runningServer(): EmbeddedServer | null {
   const server = saved();
-  return server && isAlive() && isReady() ? locate(server) : null;
+  if (!server || !isAlive() || !isReady()) return null;
+  // Noted by whoever sees it first, as the process that started it may not have lived to.
+  if (!existsSync(file('made'))) writeText(file('made'), '');
+  return locate(server);
 }
 
 export const hasServerDied = (): boolean => saved()?.wanted === true && !isAlive();
@@ -137,14 +140,11 @@ function freePort(wanted: (number | undefined)[]): Promise<number> {
 
 /** Null if it exits first. Its own log says when it is ready: a port that answers could be another server's. */
 async function whenReady(): Promise<EmbeddedServer | null> {
-  for (
-    const deadline = performance.now() + START_TIMEOUT_MS;
-    isAlive() && performance.now() < deadline;
-    await sleep(25)
-  ) {
+  const deadline = performance.now() + START_TIMEOUT_MS;
+  while (isAlive() && performance.now() < deadline) {
     const server = runningServer();
-    if (server && !existsSync(file('made'))) writeText(file('made'), '');
     if (server) return server;
+    await sleep(25);
   }
   return null;
 }

@@ -13,7 +13,8 @@ export async function keepServerUp(
   say: (text: string) => void,
   signal: AbortSignal,
 ): Promise<never> {
-  for (let fullFor = 0; ; await sleep(LOOK_EVERY_MS, undefined, { signal })) {
+  for (let fullFor = 0; ;) {
+    await sleep(LOOK_EVERY_MS, undefined, { signal });
     // A server that can't write can't even end the run, so nothing else would tell the user.
     const full = diskProblem();
     fullFor = full ? fullFor + LOOK_EVERY_MS : 0;

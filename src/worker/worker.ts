@@ -83,11 +83,12 @@ export async function withWorker<T>(
 
 /** An embedded server that is away is on its way back. */
 async function connect({ options, embedded }: Server): Promise<NativeConnection> {
-  for (const deadline = performance.now() + CONNECT_MS; ; await sleep(250)) {
+  for (const deadline = performance.now() + CONNECT_MS; ;) {
     try {
       return await NativeConnection.connect(options);
     } catch (error) {
       if (!embedded || performance.now() > deadline) throw error;
+      await sleep(250);
     }
   }
 }

@@ -1,9 +1,11 @@
+import getPort, { portNumbers } from 'get-port';
+import { randomInt } from 'node:crypto';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { isLocked } from '../../src/activities/host/lock.js';
-import { read, readJson } from '../support/files.js';
+import { read, readJson, writeFiles } from '../support/files.js';
 import { makeHome, until } from '../support/home.js';
 import { HOLD, release, timesHeld, untilHeld } from '../support/processes.js';
 import { makeProject, setScore } from '../support/project.js';
@@ -15,6 +17,9 @@ const it = test.extend({
   // eslint-disable-next-line no-empty-pattern -- vitest reads a fixture's needs from this pattern
   home: async ({}, use) => {
     const home = makeHome({ embedded: true });
+    // While a server on the usual port is dead, that of another test would take its place.
+    const port = await getPort({ host: '127.0.0.1', port: portNumbers(randomInt(20_000, 30_000), 32_000) });
+    writeFiles(home.path, { 'server/server.json': { port } });
     await use(home);
     await home.cli('down');
   },

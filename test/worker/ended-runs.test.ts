@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { read } from '../support/files.js';
+import { read, writeFiles } from '../support/files.js';
 import { HOLD, release, untilHeld } from '../support/processes.js';
 import { git, SCALAR, setScore } from '../support/project.js';
 import { useWorker } from '../support/worker.js';
@@ -38,6 +38,16 @@ describe.concurrent('an ended run', () => {
     await cli('clean', night.id);
     await cli('resume', night.id, '--max-iters', '2');
     expect(night.decisions).toEqual(['accept', 'accept']);
+  });
+
+  test('does not resume from a ledger that is damaged before its end, and leaves that as it is', async () => {
+    const night = await run({ steps: [setScore(11)] });
+    const ledger = read(night.dir, 'ledger.jsonl').replace('\n', '\n{"kind": "itera\n');
+    writeFiles(night.dir, { 'ledger.jsonl': ledger });
+    const { stderr, exitCode } = await cli('resume', night.id, '--max-iters', '2');
+    expect(stderr).toMatch(/is damaged.*line 2/);
+    expect(exitCode).toBe(70);
+    expect(read(night.dir, 'ledger.jsonl')).toBe(ledger);
   });
 
   test('does not resume once its target is reached', async () => {

@@ -13,10 +13,13 @@ export interface Lock {
 export async function acquire(path: string, patienceMs = 60): Promise<Lock | null> {
   mkdirSync(dirname(path), { recursive: true });
   const fd = openSync(path, 'a+');
-  for (const deadline = performance.now() + patienceMs; !tryLock(fd); await sleep(20)) {
-    if (performance.now() < deadline) continue;
-    closeSync(fd);
-    return null;
+  const deadline = performance.now() + patienceMs;
+  while (!tryLock(fd)) {
+    if (performance.now() >= deadline) {
+      closeSync(fd);
+      return null;
+    }
+    await sleep(20);
   }
   return { fd, release: () => closeSync(fd) };
 }

@@ -1,12 +1,12 @@
 import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import type { Socket } from 'node:net';
+import type { Writable } from 'node:stream';
 import { inPackage } from '../host/package-root.js';
 import { endTree } from './process-tree.js';
 
 const life = randomUUID();
 let variable = 'AUTOLOOP_OWNER';
-let guardian: Socket | undefined;
+let guardian: Writable | undefined;
 let started = 0;
 
 /** Ends what the seat's last holder left running, which must never share a checkout with a retry. */
@@ -28,7 +28,7 @@ export function guard(group: number): () => void {
   return () => pipe.write(`-${group}\n`);
 }
 
-function startGuardian(): Socket {
+function startGuardian(): Writable {
   const child = spawn(process.execPath, [inPackage('dist/activities/shell/guardian.js'), `=${life}.`], {
     detached: true,
     stdio: ['pipe', 'ignore', 'ignore'],
@@ -36,5 +36,5 @@ function startGuardian(): Socket {
   });
   const forget = () => (guardian = undefined);
   child.on('exit', forget).on('error', forget).unref();
-  return (child.stdin as Socket).on('error', forget).unref();
+  return child.stdin.on('error', forget);
 }
