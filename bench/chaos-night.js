@@ -40,7 +40,7 @@ export class Night {
     await this.choosePorts();
     await this.bringUp({ submit: true });
     for (const [index, blow] of blows.entries()) {
-      await this.until(() => this.position >= blow.position, `step ${blow.position}`);
+      await this.until(() => this.position >= blow.position || this.hasEnded, `step ${blow.position}`);
       await sleep(blow.delayMs);
       if (blow.victim !== 'worker') await this.until(() => this.hasServer, 'a server');
       await this.strike(blow);
@@ -48,7 +48,7 @@ export class Night {
       if (blow.victim !== 'server') await this.bringUp({ submit: blow.wipe });
       // A blow that is due already falls on the recovery from this one.
       if (this.hasEnded || blows[index + 1]?.position <= this.position) continue;
-      await this.until(() => this.progress !== before, 'progress');
+      await this.until(() => this.progress !== before || this.hasEnded, 'progress');
       this.recoveriesMs.push(performance.now() - began);
     }
     await this.until(() => this.hasEnded, 'the end');
@@ -66,7 +66,7 @@ export class Night {
     const lockHolder = () => Number(readIfThere(join(this.home, 'server/pid')));
     if (victim !== 'server') for (const child of [worker, follower]) child?.kill('SIGKILL');
     if (victim !== 'worker' && lockHolder() > 0) send(lockHolder(), 'SIGKILL');
-    this.kills++;
+    if (victim !== 'worker' || worker.exitCode === null) this.kills++;
     if (victim === 'server') return;
     await Promise.all([worker, follower]);
     this.deaths.push({ finished: this.finishedSteps, spend: this.lines('spend.jsonl') });
@@ -110,8 +110,8 @@ export class Night {
   async until(isSo, what) {
     for (const deadline = performance.now() + PATIENCE_MS; !isSo(); await sleep(40)) {
       this.signal.throwIfAborted();
-      if (this.worker.exitCode !== null && this.hasEnded) return;
-      if (this.worker.exitCode !== null) throw new Error(`the worker exited with ${this.worker.exitCode}`);
+      if (this.worker.exitCode !== null && !this.hasEnded)
+        throw new Error(`the worker exited with ${this.worker.exitCode}`);
       if (performance.now() > deadline) throw new Error(`it hangs, waiting for ${what}`);
     }
   }

@@ -63,8 +63,9 @@ async function playNight(number) {
   const standing = number % 2 === 1;
   const sandbox = !unconfinable && [0, 3].includes(number % 4) ? 'require' : 'off';
   const night = new Night(join(scratch, `run-${number}`), { signal, standing, sandbox });
+  // Only a run's last blow may fall on its end, as one after it would find nothing to kill.
   const blows = Array.from({ length: Math.ceil((kills - number) / runs) }, (_, index) =>
-    drawBlow(`${number} ${index}`),
+    drawBlow(`${number} ${index}`, index === 0 && number % 3 !== 2),
   ).sort((one, other) => one.position - other.position);
   const faults = await night
     .play(blows)
@@ -84,12 +85,14 @@ async function playNight(number) {
 }
 
 /** A blow falls a random while after a random step has begun. The start-up and the end get more than their share. */
-function drawBlow(name) {
+function drawBlow(name, isAtEnd) {
   const random = (what) =>
     createHash('sha256').update(`${seed} ${name} ${what}`).digest().readUInt32BE() / 2 ** 32;
-  const position = Math.min(STEPS + 1, Math.max(0, Math.floor(random('step') * (STEPS + 8)) - 3));
+  const position = isAtEnd
+    ? STEPS + Math.round(random('step'))
+    : Math.max(0, Math.floor(random('step') * (STEPS + 2)) - 3);
   const victim = ['worker', 'server', 'both'][Math.floor(random('victim') * 3)];
-  const spanMs = position === 0 ? 3000 : position > STEPS ? 200 : 600;
+  const spanMs = position === 0 ? 3000 : isAtEnd ? 250 : 600;
   return {
     position,
     victim,

@@ -29,6 +29,8 @@ export async function autoloop(input: unknown, continuation?: Continuation): Pro
 async function loop(run: Run): Promise<Ending | null> {
   await measureBaseline(run); // BOOTSTRAP
   await bootstrap(run);
+  // A run that is opened again may owe this to its last iteration.
+  await compress(run, { iteration: run.past.last.iteration, lane: 0 });
   for (;;) {
     await lockApprovedGates(run);
     const ending = run.ending();

@@ -7,8 +7,12 @@ import { reasonFor } from './steps.js';
 const TIMEOUT_MS = 3 * 60_000;
 
 /** Every so often an agent takes stock. A run that is about to end has no use for that, and a failure is harmless. */
-export async function compress(run: Run, { iteration, lane }: Flight): Promise<void> {
-  if (iteration % run.opened.options.compress_every_k !== 0 || run.outOfStep || run.ending()) return;
+export async function compress(
+  run: Run,
+  { iteration, lane }: Pick<Flight, 'iteration' | 'lane'>,
+): Promise<void> {
+  const isDue = iteration > 0 && iteration % run.opened.options.compress_every_k === 0;
+  if (!isDue || run.outOfStep || run.ending()) return;
   run.display.enter('COMPRESS', iteration);
   const args = { ...errand(run, iteration, lane), timeoutMs: TIMEOUT_MS };
   try {

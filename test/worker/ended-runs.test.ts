@@ -29,7 +29,10 @@ describe.concurrent('an ended run', () => {
   });
 
   test('resumes from a cap only once that is raised, even if `clean` has been at it', async () => {
-    const night = await run({ goal: { termination: { max_iters: 1 } }, steps: [setScore(11), setScore(12)] });
+    const night = await run(
+      { goal: { termination: { max_iters: 1 } }, steps: [setScore(11), setScore(12)] },
+      { compress_every_k: 1 },
+    );
     const ledger = read(night.dir, 'ledger.jsonl');
     for (const flags of [[], ['--max-cost-usd', '500']])
       expect((await cli('resume', night.id, ...flags)).stderr).toContain('To go on, raise a cap');
@@ -38,6 +41,7 @@ describe.concurrent('an ended run', () => {
     await cli('clean', night.id);
     await cli('resume', night.id, '--max-iters', '2');
     expect(night.decisions).toEqual(['accept', 'accept']);
+    expect(read(night.probe, 'calls')).toBe('bootstrap-0\npropose-1\ncompress-1\npropose-2\n');
   });
 
   test('does not resume from a ledger that is damaged before its end, and leaves that as it is', async () => {
