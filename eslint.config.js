@@ -26,7 +26,8 @@ export default defineConfig(
     languageOptions: { parserOptions: { projectService: true } },
     rules: {
       '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
-      '@typescript-eslint/no-confusing-void-expression': ['error', { ignoreArrowShorthand: true }],
+      // `return warn(...)` and `for (; ; await sleep(...))` read well.
+      '@typescript-eslint/no-confusing-void-expression': 'off',
     },
   },
   {

@@ -112,8 +112,8 @@ export class Evaluator {
         if (!cause || isCancellation(error) || (cause instanceof ApplicationFailure && cause.nonRetryable))
           throw error;
         const lastSeen: unknown = cause instanceof TimeoutFailure ? cause.lastHeartbeatDetails : null;
-        if (this.machine ?? typeof lastSeen !== 'string') throw new MachineLost();
-        this.machine = lastSeen as string;
+        if (this.machine !== null || typeof lastSeen !== 'string') throw new MachineLost();
+        this.machine = lastSeen;
       }
     }
   }

@@ -83,6 +83,26 @@ describe.concurrent('what is measured is exactly the commit', () => {
     expect(read(night.probe, 'setups')).toBe('x\n'.repeat(4));
   });
 
+  test('a file that becomes a folder or a link, or that an evaluation edits, is put back for the next', async () => {
+    const listing =
+      'find . -path ./.git -prune -o -path ./tasks -prune -o -printf "%y %p %s\\n" | sed "/^d/s/ [0-9]*$//" | grep part | sort | paste -sd,';
+    const night = await run({
+      files: { 'part/a': 'a', 'part-b': 'b', 'part[c]': 'c' },
+      goal: { gates: [{ name: 'look', cmd: `${listing} >> $PROBE/evaluated; echo more >> 'part[c]'` }] },
+      steps: [
+        'rm -r part; echo x > part',
+        'rm part-b; mkdir part-b; touch part-b/x',
+        'ln -sf score.txt part-b; touch part-d',
+        'rm part/a',
+        setScore(11),
+      ].map((step) => `${listing} >> "$PROBE/proposed"; ${step}`),
+    });
+    const [baseline, ...candidates] = read(night.probe, 'evaluated').trim().split('\n');
+    expect(new Set([baseline, ...candidates]).size).toBe(5);
+    expect(candidates[4]).toBe(baseline);
+    expect(read(night.probe, 'proposed')).toBe(`${baseline}\n`.repeat(5));
+  });
+
   test('copied and linked paths are there, and never enter a commit', async () => {
     const night = await run({
       files: {

@@ -46,7 +46,7 @@ export async function captureCandidate(
 
   let tree: string;
   try {
-    tree = await checkout.snapshot();
+    tree = await checkout.files.snapshot();
   } catch (error) {
     if (!(error instanceof GitError) || diskProblem()) throw error;
     return refuse('agent_error', `what the agent left can't be committed (${oneLine(error.message, 300)})`);

@@ -213,7 +213,7 @@ async function readSplit(
 }
 
 async function rewrittenFrozen(checkout: Checkout, { rewrites }: EvaluationRequest): Promise<string[]> {
-  const frozen = outsideScope(checkout.site.spec.scope, await checkout.modified());
+  const frozen = outsideScope(checkout.site.spec.scope, await checkout.files.modified());
   return frozen.filter((path) => !rewrites?.includes(path)).slice(0, MOST_PATHS);
 }
 
