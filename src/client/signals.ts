@@ -83,9 +83,10 @@ async function send(id: string, signal: string, ...payload: unknown[]): Promise<
     // A worker that has only just come up may not have started the workflow yet.
     for (const deadline = Date.now() + STARTING_MS; ;) {
       try {
-        return await client.workflow
+        await client.workflow
           .getHandle((isLocal && readWorker(runDirectory(id))?.workflowId) || id)
           .signal(signal, ...payload);
+        return;
       } catch (error) {
         if (!(error instanceof WorkflowNotFoundError)) throw error;
         if (!isLocal) throw noSuchRun(id);
