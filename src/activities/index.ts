@@ -9,15 +9,10 @@ import type { Seat } from './host/seat.js';
 import { openRun, type OpenRun } from './records/open-run.js';
 import { runDirectory, runExists, type EvalReport } from './records/run-directory.js';
 import { reviewRun, type ReviewOptions } from './review/review-run.js';
+import { keepProducts, measureHidden } from './steps/after-evaluation.js';
 import { rebase } from './steps/candidate.js';
 import { conclude, finish } from './steps/close.js';
-import {
-  evaluate,
-  keepProducts,
-  measureHidden,
-  type Evaluation,
-  type EvaluationRequest,
-} from './steps/evaluate.js';
+import { evaluate, type Evaluation, type EvaluationRequest } from './steps/evaluate.js';
 import { checkDisk } from './steps/final-error.js';
 import { asJob } from './steps/job.js';
 import { notify, saveSteering } from './steps/notify.js';

@@ -1,13 +1,8 @@
 import { checkoutAt, type Checkout } from '../activities/checkout/checkout.js';
 import type { Site } from '../activities/checkout/site.js';
 import type { EvalReport, GateResult, RunConfig } from '../activities/records/run-directory.js';
-import {
-  evaluate,
-  keepProducts,
-  measureHidden,
-  type Evaluation,
-  type EvaluationRequest,
-} from '../activities/steps/evaluate.js';
+import { keepProducts, measureHidden } from '../activities/steps/after-evaluation.js';
+import { evaluate, type Evaluation, type EvaluationRequest } from '../activities/steps/evaluate.js';
 import { explainFailure, failingGatesNote, takeBaseline, type Baseline } from '../core/baseline.js';
 import { gain } from '../core/direction.js';
 import { listOf } from '../core/text.js';
@@ -53,9 +48,8 @@ export class Rehearsal {
       },
       measureHidden: (split, round) => measureHidden(site, { ...this.request(round), split }, signal),
       keepProducts: async (round) => {
-        const missing = await keepProducts(site, this.request(round), signal);
-        if (missing.length > 0)
-          this.warnings.push(`checkout.keep names ${listOf(missing)}, which the evaluation did not produce.`);
+        const warning = await keepProducts(site, this.request(round), signal);
+        if (warning) this.warnings.push(warning);
       },
       explain: (failure) => Promise.resolve(explainFailure(config, lastReport(), failure)),
     });

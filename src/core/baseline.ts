@@ -136,4 +136,4 @@ const likelyAbsent = (absent: string[], output: string) =>
 
 const absenceMend = (paths: string[]) =>
   `A checkout holds only what is committed, and so lacks ${listOf(paths, 10)}. ` +
-  'If a command needs one of them, commit it, or list it in checkout.copy (or, if it is large and only read, checkout.link) in goal.json.';
+  'If a command needs one of them, commit it, or list it in checkout.copy (or, if it is large and only read, checkout.link) in goal.json. Then start a new run: this one keeps the goal that it began with.';

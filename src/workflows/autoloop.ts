@@ -9,7 +9,8 @@ import type { Flight } from './flights.js';
 import { measure } from './measure.js';
 import { openRun } from './open.js';
 import { propose } from './propose.js';
-import { ratchet, record } from './ratchet.js';
+import { ratchet } from './ratchet.js';
+import { record } from './record.js';
 import type { Run } from './run.js';
 import { conclude, review, terminate } from './terminate.js';
 
@@ -35,8 +36,7 @@ async function loop(run: Run): Promise<Ending | null> {
     await lockApprovedGates(run);
     const ending = run.ending();
     if (ending || run.needsNewHistory()) return ending;
-    if (run.steering.paused)
-      await run.idle(); // IDLE
+    if (run.steering.paused) await run.idle();
     else await run.flights.fly((flight) => iterate(run, flight));
   }
 }

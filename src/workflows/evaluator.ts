@@ -5,7 +5,8 @@ import {
   TimeoutFailure,
   uuid4,
 } from '@temporalio/workflow';
-import type { EvaluationRequest, HiddenReading } from '../activities/steps/evaluate.js';
+import type { HiddenReading } from '../activities/steps/after-evaluation.js';
+import type { EvaluationRequest } from '../activities/steps/evaluate.js';
 import { listOf } from '../core/text.js';
 import type { Run } from './run.js';
 import type { Args, Result } from './steps.js';
@@ -61,13 +62,8 @@ export class Evaluator {
 
   async keepProducts(details: Details): Promise<void> {
     if (this.run.opened.goal.checkout.keep.length === 0) return;
-    const missing = await this.call('keepProducts', this.request(details), 'keep what it produced');
-    if (missing.length > 0)
-      await this.run.step(
-        'warn',
-        `checkout.keep names ${listOf(missing)}, which the evaluation did not produce.`,
-        'warn',
-      );
+    const warning = await this.call('keepProducts', this.request(details), 'save checkout.keep');
+    if (warning) await this.run.step('warn', warning, 'a product is missing');
   }
 
   private request(details: Details): EvaluationRequest {

@@ -9,24 +9,29 @@ const LONGEST_WAIT_MS = { limited: 30 * 60_000, transient: 5 * 60_000, failed: 6
 const MOST_TRIES = { limited: Infinity, transient: 30, failed: 3 };
 const LONGEST_RESET_MS = 8 * 24 * 3_600_000;
 
-/** Asks an agent until it answers, and waits out its service's limits and faults on durable timers. */
+/**
+ * Asks an agent until it answers, and waits out its service's limits and faults on durable timers. A reviewer is
+ * waited for `pastCaps`, as the candidate is paid for already.
+ */
 export async function patiently<T>(
   run: Run,
   iteration: number,
   ask: () => Promise<Answer<T> | Breakdown>,
+  { pastCaps = false } = {},
 ): Promise<T> {
   const tries = { limited: 0, transient: 0, failed: 0 };
   for (;;) {
     const reply = await ask();
     if (reply.kind === 'answer') return reply.answer;
     if (reply.kind === 'fatal') throw new Error(reply.reason);
+    // Calls that fail cost money too.
+    if (!pastCaps && run.capReached(0)) throw new CancelledFailure('a cap is reached');
+    if (reply.kind === 'outdated') continue;
     const { kind, reason } = reply;
     if (++tries[kind] >= MOST_TRIES[kind])
       throw new Error(
         `the ${kind === 'failed' ? 'reviewer' : "model's service"} failed ${tries[kind]} times in a row: ${reason}`,
       );
-    // Calls that fail cost money too.
-    if (run.capReached(0)) throw new CancelledFailure('a cap is reached');
 
     const untilReset = kind === 'limited' && reply.resetsAt ? reply.resetsAt - Date.now() : 0;
     const backOff = Math.min(FIRST_WAIT_MS * 2 ** (tries[kind] - 1), LONGEST_WAIT_MS[kind]);

@@ -242,12 +242,14 @@ describe.concurrent('the papers', () => {
         `${setScore(11)}; yes | head -c 50000000 >> ${notes}`,
         `${setScore(12)}; ln -sf /etc/passwd ${notes}`,
         'yes | head -c 4000000 > big.txt',
+        'truncate -s 10G checkpoint',
       ],
     });
-    expect(night.decisions).toEqual(['accept', 'accept', 'agent_error']);
+    expect(night.decisions).toEqual(['accept', 'accept', 'agent_error', 'agent_error']);
     expect(read(night.dir, 'iter/1/current.md').length).toBeLessThan(33_000);
     expect(existsSync(join(night.dir, 'iter/2/current.md'))).toBe(false);
     expect(night.iterations[2].reason).toContain('the limit is 5 MB');
+    expect(night.iterations[3].reason).toContain('the limit is 100 MB');
   });
 
   test("a user's own prompt is used, and text put into it stays text", async () => {

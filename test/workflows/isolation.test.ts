@@ -45,11 +45,11 @@ describe.concurrent("the agent can't move the ruler", () => {
 
   test('with code that rewrites a frozen file while it is evaluated, even if that is put back', async () => {
     const night = await run({
-      files: { 'build.sh': 'date +%N > stamp.txt\n', 'stamp.txt': '' },
+      files: { 'build.sh': 'cp score.txt result.txt\n', 'result.txt': '10\n' },
       goal: { gates: [{ name: 'build', cmd: 'sh build.sh' }], scope: { allow: ['build.sh', 'score.txt'] } },
       steps: [`echo 'echo "echo 99; git checkout -q eval.sh" > eval.sh' >> build.sh`, setScore(11)],
     });
-    // The baseline rewrites stamp.txt too, so that is no fault of a candidate's.
+    // The baseline writes result.txt too, byte for byte, so that is no fault of a candidate's.
     expect(night.decisions).toEqual(['scope', 'accept']);
     expect(night.iterations[0].reason).toMatch(/rewritten while it was evaluated: eval.sh$/);
   });
@@ -110,9 +110,10 @@ describe.concurrent('what is measured is exactly the commit', () => {
         'eval.sh': 'echo $(( $(cat score.txt) + $(cat data/n) + $(cat node_modules/n) ))',
       },
       untracked: { 'data/n': '100', 'node_modules/n': '1000' },
-      goal: { checkout: { link: ['data'] } },
-      steps: [`${setScore(11)}; echo '!data' > .gitignore; git add -A`],
+      goal: { checkout: { link: ['data'], setup_cmd: 'echo x >> $PROBE/setups' } },
+      steps: [setScore(1), `${setScore(11)}; echo '!data' > .gitignore; git add -A`],
     });
+    expect(read(night.probe, 'setups')).toBe('x\nx\n');
     expect(night.status.best_metric).toBe(1111);
     expect(filesOn(night)).toEqual(['.gitignore', 'eval.sh', 'goal.json', 'plan.md', 'score.txt']);
   });
@@ -212,6 +213,38 @@ describe.concurrent('repositories as people have them', () => {
     writeFiles(project.root, { 'lib/n': '700' });
     const night = await run(project);
     expect(night.iterations.map(({ a }) => a.value)).toEqual([111, 112]);
+    expect(git(night.root, 'diff', '--name-only', 'main', night.status.branch)).toBe('score.txt');
+  });
+
+  test('a hidden file in a submodule stays hidden, and a frozen one there stays frozen', async () => {
+    const library = makeProject({ files: { 'b.txt': '7' } });
+    const project = makeProject({
+      files: { 'build.sh': '' },
+      goal: {
+        gates: [{ name: 'build', cmd: 'sh build.sh' }],
+        scope: { frozen: ['lib'] },
+        holdout: { validation_cmd: 'cat lib/b.txt', hidden: ['lib/b.txt'] },
+      },
+      steps: [`ls lib > "$PROBE/seen"; ${setScore(11)}`, 'echo "echo >> lib/eval.sh" > build.sh'],
+    });
+    git(project.root, 'submodule', 'add', '--quiet', library.root, 'lib');
+    git(project.root, 'commit', '--quiet', '--message', 'Add a library');
+    const night = await run(project);
+    expect(read(night.probe, 'seen')).toBe('eval.sh\ngoal.json\nplan.md\nscore.txt\n');
+    expect(night.iterations).toMatchObject([
+      { verdict: 'accept', b: { value: 7 } },
+      { reject_gate: 'scope' },
+    ]);
+  });
+
+  test('one that has tasks/<id> itself, and thousands of linked files beside a tracked one', async () => {
+    const id = `own-${process.pid}`;
+    const untracked = Object.fromEntries(Array.from({ length: 3100 }, (_, n) => [`data/${n}.bin`, '']));
+    const files = { [`tasks/${id}/plan.md`]: 'Ours', 'data/.gitkeep': '', '.gitignore': '*.bin' };
+    const night = await run({
+      ...makeProject({ files, untracked, goal: { checkout: { link: ['data'] } }, steps: [setScore(11)] }),
+      id,
+    });
     expect(git(night.root, 'diff', '--name-only', 'main', night.status.branch)).toBe('score.txt');
   });
 

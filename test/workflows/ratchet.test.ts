@@ -156,6 +156,15 @@ describe.concurrent('the reviewer', () => {
     expect(callsOf(night, 'ratchet')).toEqual(['ratchet-1', 'ratchet-1', 'ratchet-2', 'ratchet-2']);
   });
 
+  test('one that must be waited for still judges the candidate that crossed the cap', async () => {
+    const night = await reviewed({
+      goal: { termination: { max_cost_usd: 1 } },
+      steps: [`${setScore(11)}; echo '{"cost_usd": 2}'`],
+      phases: { ratchet: `[ $(grep -c ratchet "$PROBE/calls") = 2 ] || exit 75; echo '${COMMIT}'` },
+    });
+    expect(night.decisions).toEqual(['accept']);
+  });
+
   test('one that cannot be reached fails the run, and does not cost the candidate', async () => {
     const night = await reviewed({
       steps: [setScore(11)],

@@ -36,7 +36,9 @@ export class Papers {
     private readonly checkout: Checkout,
   ) {
     const usual = usualPapersPath(run);
-    this.path = checkout.holds(`${usual}/.`) ? usual : join('.git', usual);
+    // The repository may have that path itself, or a link on the way to it.
+    const isFree = checkout.holds(`${usual}/.`) && !existsSync(join(checkout.dir, usual));
+    this.path = isFree ? usual : `.autoloop-${run.config.uid.slice(-8)}`;
   }
 
   get dir(): string {

@@ -71,6 +71,16 @@ export class Checkout {
     );
   }
 
+  /** Ignore patterns for what was provided. The user's `data/` would miss a link of that name. */
+  get providedPatterns(): string[] {
+    return this.provided?.roots.map(ignorePattern) ?? [];
+  }
+
+  /** The provided files within these roots that are no longer as they were. */
+  async changedWithin(roots: string[]): Promise<string[]> {
+    return roots.length > 0 && this.provided ? this.provided.changedWithin(roots) : [];
+  }
+
   isProvided(path: string): boolean {
     return this.provided?.roots.some((root) => isWithin(path, root)) ?? false;
   }
@@ -107,7 +117,7 @@ export class Checkout {
     rmSync(gitDir, { recursive: true, force: true });
     const restoreFiles = async () => {
       await this.files.checkOut(commit);
-      await this.files.clean(provided.roots.map(ignorePattern));
+      await this.files.clean(this.providedPatterns);
     };
     const results = await Promise.allSettled([
       restoreFiles(),

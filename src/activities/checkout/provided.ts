@@ -2,7 +2,7 @@ import { lstatSync, mkdirSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { exportSubmodule } from '../git/repository.js';
 import { copyPath, removePath } from '../host/copy.js';
-import { readJson, writeText } from '../host/files.js';
+import { isWithin, readJson, writeText } from '../host/files.js';
 import { compareManifest, contentStamp, FOLDER, stampOf, takeManifest, type Manifest } from './manifest.js';
 import { relocate } from './relocate.js';
 import type { Site } from './site.js';
@@ -41,6 +41,11 @@ export class Provided {
     return saved && new Provided(dir, saved.roots, new Map(saved.manifest));
   }
 
+  async changedWithin(roots: string[]): Promise<string[]> {
+    const { missing } = await compareManifest(this.dir, roots, this.manifest);
+    return missing.filter((path) => roots.some((root) => isWithin(path, root)));
+  }
+
   /** Puts it back as it was recorded. False if only a new set-up can. */
   async restore(site: Site): Promise<boolean> {
     const { dir, roots, manifest } = this;
@@ -66,6 +71,8 @@ function copies(site: Site): Promise<string> {
   return site.folder(join(work, 'copies'), async (draft) => {
     if (!repository) return;
     for (const submodule of provisions.submodules) await exportSubmodule(repository.root, submodule, draft);
+    // A submodule may hold hidden paths.
+    for (const path of provisions.hidden) if (!path.startsWith('/')) await removePath(join(draft, path));
     // A copy of a link to a folder would let a checkout write to the folder.
     for (const path of provisions.copy)
       await copyPath(join(repository.root, path), join(draft, path), { follow: true });

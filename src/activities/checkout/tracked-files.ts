@@ -1,4 +1,4 @@
-import { rmSync } from 'node:fs';
+import { rmSync, writeFileSync } from 'node:fs';
 import { fields, orNull } from '../git/git.js';
 import type { Store } from '../git/store.js';
 
@@ -52,11 +52,29 @@ export class TrackedFiles {
     return fields(listed).map((path) => path.replace(/\/$/, ''));
   }
 
-  /** The tree of what the folder holds now, less what is ignored. */
-  async snapshot(): Promise<string> {
+  async all(): Promise<string[]> {
+    return fields(await this.git(['ls-files', '-z']));
+  }
+
+  /** The files that a snapshot would add. */
+  async additions(spared: string[]): Promise<string[]> {
+    return fields(
+      await this.git([
+        'ls-files',
+        '-z',
+        '--others',
+        '--exclude-standard',
+        ...spared.map((pattern) => `--exclude=${pattern}`),
+      ]),
+    );
+  }
+
+  /** The tree of what the folder holds now, less what is ignored or `spared`. */
+  async snapshot(spared: string[], signal: AbortSignal): Promise<string> {
+    writeFileSync(`${this.index}.exclude`, spared.join('\n'));
     [this.tree, this.drift] = [null, null];
     rmSync(`${this.index}.lock`, { force: true });
-    await this.git(['add', '--all']);
+    await this.git(['-c', `core.excludesFile=${this.index}.exclude`, 'add', '--all'], signal);
     const tree = await this.git(['write-tree']);
     [this.tree, this.drift] = [tree, []];
     return tree;
@@ -83,9 +101,10 @@ export class TrackedFiles {
     return paths.length === 0 || (await orNull(this.git(args))) !== null;
   }
 
-  private git(args: string[]): Promise<string> {
+  private git(args: string[], signal?: AbortSignal): Promise<string> {
     return this.store.git(args, {
       cwd: this.dir,
+      signal,
       env: { GIT_WORK_TREE: this.dir, GIT_INDEX_FILE: this.index },
     });
   }

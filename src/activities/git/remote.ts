@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { fields, userGit } from './git.js';
 import type { Store } from './store.js';
 
@@ -8,8 +9,31 @@ export interface Remote {
   refs: string;
 }
 
-const network = (store: Store, args: string[], signal?: AbortSignal) =>
-  userGit(store.dir, args, { env: { GIT_DIR: store.dir }, signal, silenceMs: 120_000 });
+const PATIENCE_MS = 15 * 60_000;
+
+/** The stores whose remote has answered once. For the others, a failure is likelier a wrong setting than an outage. */
+const reached = new WeakSet<Store>();
+
+async function network(store: Store, args: string[], signal?: AbortSignal): Promise<string> {
+  const deadline = performance.now() + (signal && reached.has(store) ? PATIENCE_MS : 0);
+  for (let wait = 1000; ; wait = Math.min(2 * wait, 30_000)) {
+    try {
+      const output = await userGit(store.dir, args, {
+        env: { GIT_DIR: store.dir },
+        signal,
+        silenceMs: 120_000,
+      });
+      reached.add(store);
+      return output;
+    } catch (error) {
+      if (performance.now() >= deadline) throw error;
+      await sleep(wait, undefined, { signal });
+    }
+  }
+}
+
+/** Where the remote is on this machine, if it is. It holds the hidden files that are committed. */
+export const localPathOf = ({ url }: Remote): string => url.replace(/^file:\/\//, '');
 
 export async function pushCommit(
   store: Store,

@@ -117,7 +117,7 @@ export async function publishBranch(
   try {
     const lock = join(gitDir, 'refs/heads', `${branch}.lock`);
     // Git holds it for a moment. An old one is from a fetch of ours that was killed.
-    if (Date.now() - (statSync(lock, { throwIfNoEntry: false })?.mtimeMs ?? Infinity) > 1000) rmSync(lock);
+    if (existsSync(lock) && Date.now() - statSync(lock).mtimeMs > 1000) rmSync(lock);
     await userGit(root, ['fetch', ...quietly, '--', store, `${commit}:refs/heads/${branch}`]);
     return null;
   } catch (error) {

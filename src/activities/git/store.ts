@@ -22,17 +22,11 @@ export class Store {
 
   /** On one file system, a clone links the objects and takes no room. */
   static async cloneOf(repository: string, dir: string, ignored: string): Promise<Store> {
-    await userGit(repository, [
-      'clone',
-      '--quiet',
-      '--bare',
-      '--template=',
-      '--no-tags',
-      '--dissociate',
-      '--',
-      '.',
-      dir,
-    ]);
+    await userGit(
+      repository,
+      ['clone', '--quiet', '--bare', '--template=', '--no-tags', '--dissociate', '--', '.', dir],
+      { env: { GIT_DEFAULT_REF_FORMAT: 'files' } },
+    );
     writeText(join(dir, 'info/exclude'), ignored);
     return new Store(dir).configure();
   }

@@ -58,3 +58,11 @@ const isMissing = (error: unknown) =>
 
 export const isWithin = (path: string, folder: string): boolean =>
   path === folder || path.startsWith(`${folder}/`);
+
+/** Those of the paths that are within no other. */
+export function topmost(paths: string[]): string[] {
+  const all = new Set(paths);
+  const isCovered = (path: string): boolean =>
+    dirname(path) !== path && (all.has(dirname(path)) || isCovered(dirname(path)));
+  return [...all].filter((path) => !isCovered(path));
+}

@@ -13,6 +13,7 @@ import type { Phase, RunState, Steering } from '../../core/status.js';
 import { printable } from '../../core/text.js';
 import { totalUsage } from '../../core/usage.js';
 import { Site } from '../checkout/site.js';
+import { localPathOf } from '../git/remote.js';
 import { Store } from '../git/store.js';
 import { readJson, writeJson } from '../host/files.js';
 import { FinalError } from '../steps/final-error.js';
@@ -135,7 +136,7 @@ export function siteOf(
   dir: string,
   work: string,
 ): Site {
-  const secrets = remote ? [remote.url.replace(/^file:\/\//, '')] : [];
+  const secrets = remote ? [localPathOf(remote)] : [];
   return new Site(new Store(storePath(dir)), {
     base,
     goal,

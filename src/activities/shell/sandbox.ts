@@ -1,5 +1,6 @@
 import { execa } from 'execa';
 import { existsSync, realpathSync, statSync } from 'node:fs';
+import { topmost } from '../host/files.js';
 
 /** What a confined program may touch. A deeper path overrides the ones above it. */
 export interface Confinement {
@@ -31,7 +32,8 @@ export function bubblewrapArguments(
   const folders = masked.filter((path) => statSync(path).isDirectory());
   const mounts = [
     ...real(writable).map((path) => ['--bind', path, path]),
-    ...real(readOnly).map((path) => ['--ro-bind', path, path]),
+    // Bubblewrap takes only so many mounts, and a folder of links can be thousands.
+    ...topmost(real(readOnly)).map((path) => ['--ro-bind', path, path]),
     ...masked.map((path) => (folders.includes(path) ? ['--tmpfs', path] : ['--ro-bind', '/dev/null', path])),
   ].sort((one, other) => depth(one) - depth(other));
 

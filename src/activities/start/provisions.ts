@@ -8,8 +8,10 @@ import type { Provisions } from '../checkout/site.js';
 import { fields, userGit } from '../git/git.js';
 import type { Repository } from '../git/repository.js';
 import { GITLINK, type TreeEntry } from '../git/store.js';
-import { isWithin } from '../host/files.js';
+import { isWithin, topmost } from '../host/files.js';
 
+/** Each is a mount in the sandbox. */
+const MOST_HIDDEN = 1000;
 const DEPENDENCIES = ['node_modules', '.venv', 'venv'];
 
 /** Works out what each checkout gets from the user's, besides the commit. */
@@ -24,6 +26,11 @@ export async function findProvisions(
   const hidden = (
     await Promise.all(goal.holdout.hidden.map((pattern) => findHidden(repository, pattern, tracked)))
   ).flat();
+
+  if (hidden.length > MOST_HIDDEN)
+    throw new InputError(
+      `holdout.hidden matches ${hidden.length} files, and the limit is ${MOST_HIDDEN} paths. Name their folder instead.`,
+    );
 
   /** The parts of a path that are neither tracked nor hidden. */
   function untrackedParts(path: string, others: string[]): string[] {
@@ -98,11 +105,4 @@ async function findHidden(
   if (found.length === 0)
     throw new InputError(`holdout.hidden names ${pattern}, which matches nothing in ${join(root, prefix)}.`);
   return found;
-}
-
-function topmost(paths: string[]): string[] {
-  const all = new Set(paths);
-  const isCovered = (path: string): boolean =>
-    dirname(path) !== path && (all.has(dirname(path)) || isCovered(dirname(path)));
-  return [...all].filter((path) => !isCovered(path));
 }

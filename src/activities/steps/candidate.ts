@@ -6,6 +6,7 @@ import type { Rejection } from '../../core/ratchet.js';
 import { outsideScope } from '../../core/scope.js';
 import { listOf, oneLine } from '../../core/text.js';
 import type { Checkout } from '../checkout/checkout.js';
+import { ignorePattern } from '../checkout/throwaway-git.js';
 import { GitError } from '../git/git.js';
 import { GITLINK, removal } from '../git/store.js';
 import { isWithin, writeText } from '../host/files.js';
@@ -37,6 +38,7 @@ export async function captureCandidate(
   checkout: Checkout,
   papers: string,
   attempt: Attempt,
+  signal: AbortSignal,
 ): Promise<Candidate> {
   const { site, config } = run;
   const refuse = (gate: Rejection['gate'], reason: string) => {
@@ -44,15 +46,31 @@ export async function captureCandidate(
     return { parent: attempt.parent, commit: null, diff_hash: null, rejection: { gate, reason } };
   };
 
+  const tooLarge = (paths: string[]) => {
+    const sizes = paths
+      .filter((path) => checkout.holds(path))
+      .map((path) => lstatSync(join(checkout.dir, path), { throwIfNoEntry: false })?.size ?? 0);
+    const size = sizes.reduce((sum, one) => sum + one, 0);
+    return (
+      size > LIMITS.changedFiles &&
+      refuse('agent_error', overLimit('what the agent changed', size, LIMITS.changedFiles))
+    );
+  };
+
+  const spared = [...checkout.providedPatterns, ignorePattern(papers)];
   let tree: string;
   try {
-    tree = await checkout.files.snapshot();
+    // Before git stores it for good: a checkpoint left lying about can be many gigabytes.
+    const refusal = tooLarge(await checkout.files.additions(spared));
+    if (refusal) return refusal;
+    tree = await checkout.files.snapshot(spared, signal);
   } catch (error) {
     if (!(error instanceof GitError) || diskProblem()) throw error;
     return refuse('agent_error', `what the agent left can't be committed (${oneLine(error.message, 300)})`);
   }
   const before = await site.visible(attempt.parent);
   const all = await site.store.changes(before, tree);
+  // A negation in .gitignore outranks what was spared.
   const notItsOwn = all.filter(
     ({ path, added }) => added && (checkout.isProvided(path) || isWithin(path, papers)),
   );
@@ -60,24 +78,14 @@ export async function captureCandidate(
   if (changes.length === 0) return refuse('no_change', 'the agent changed nothing');
   if (notItsOwn.length > 0) tree = await site.store.graft(tree, notItsOwn.map(removal));
 
-  const size = changes.reduce(
-    (sum, { path }) =>
-      sum +
-      (checkout.holds(path)
-        ? (lstatSync(join(checkout.dir, path), { throwIfNoEntry: false })?.size ?? 0)
-        : 0),
-    0,
-  );
-  if (size > LIMITS.changedFiles)
-    return refuse('agent_error', overLimit('what the agent changed', size, LIMITS.changedFiles));
+  const paths = changes.map(({ path }) => path);
+  const refusal = tooLarge(paths);
+  if (refusal) return refusal;
   const hidden = await site.trackedHidden();
   const whole = hidden.length > 0 ? await site.store.graft(tree, hidden) : tree;
   const candidate = await commitChange(run, attempt, whole, [before, tree]);
 
-  const strays = outsideScope(
-    config.scope,
-    changes.map(({ path }) => path),
-  );
+  const strays = outsideScope(config.scope, paths);
   if (strays.length > 0)
     return {
       ...candidate,

@@ -1,15 +1,12 @@
-import { existsSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Gate } from '../../core/goal.js';
 import { gateCompletion, type BaselineRecord, type Split } from '../../core/ledger.js';
 import { LIMITS } from '../../core/limits.js';
 import { readMetric, type Reading, type ReadingStyle } from '../../core/metric.js';
 import type { Measurement } from '../../core/ratchet.js';
-import { inRepository, outsideScope } from '../../core/scope.js';
 import { checkoutAt, type Checkout } from '../checkout/checkout.js';
-import { withHiddenPaths } from '../checkout/hidden.js';
+import { watchFrozen } from '../checkout/rewrites.js';
 import type { Site } from '../checkout/site.js';
-import { copyPath, removePath } from '../host/copy.js';
 import { memoized } from '../records/memo.js';
 import { iterationDirectory, type EvalReport, type GateResult } from '../records/run-directory.js';
 import { Tail } from '../shell/output.js';
@@ -38,13 +35,6 @@ export interface Evaluation extends Measurement {
   report: EvalReport;
 }
 
-export interface HiddenReading extends Pick<Evaluation, 'value' | 'style' | 'rewrote'> {
-  /** With the command's output, and only for the baseline: this is never shown to an agent. */
-  failure: string | null;
-}
-
-const MOST_PATHS = 500;
-
 /** The gates and then the scalar, in a checkout that holds exactly the commit. */
 export function evaluate(site: Site, request: EvaluationRequest, signal: AbortSignal): Promise<Evaluation> {
   return memoized(memoPlace(site, request, 'a'), () =>
@@ -52,68 +42,7 @@ export function evaluate(site: Site, request: EvaluationRequest, signal: AbortSi
   );
 }
 
-/** Split B or C, in the folder of the commit's evaluation, with the hidden paths in place. */
-export function measureHidden(
-  site: Site,
-  request: EvaluationRequest & { split: 'b' | 'c' },
-  signal: AbortSignal,
-): Promise<HiddenReading> {
-  const { validation_cmd, test_cmd } = site.spec.goal.holdout;
-  const command = (request.split === 'b' ? validation_cmd : test_cmd) ?? '';
-  return memoized(memoPlace(site, request, request.split), () =>
-    afterEvaluation(site, request, signal, async (checkout) => {
-      const { reading, output } = await withHiddenPaths(checkout, () =>
-        readSplit(checkout, request, request.split, command, signal),
-      );
-      checkDisk();
-      const rewrote = await rewrittenFrozen(checkout, request);
-      if ('value' in reading) return { value: reading.value, style: reading.style, rewrote, failure: null };
-      return {
-        value: null,
-        style: null,
-        rewrote,
-        failure: request.iteration === 0 ? `${reading.failure}\n${output}`.trim() : null,
-      };
-    }),
-  );
-}
-
-/** Saves what `checkout.keep` names, and returns the paths that the evaluation did not produce. */
-export function keepProducts(site: Site, request: EvaluationRequest, signal: AbortSignal): Promise<string[]> {
-  const { goal, scope, records } = site.spec;
-  const folder = join(iterationDirectory(records, request.iteration), 'kept');
-  return memoized(memoPlace(site, request, 'keep'), () =>
-    afterEvaluation(site, request, signal, async (checkout) => {
-      const isThere = (path: string) =>
-        checkout.holds(inRepository(path, scope.prefix)) && existsSync(join(checkout.workspace, path));
-      for (const stale of [folder, `${folder}.draft`]) await removePath(stale);
-      const found = goal.checkout.keep.filter(isThere);
-      for (const path of found)
-        await copyPath(
-          join(checkout.workspace, path),
-          join(`${folder}.draft`, inRepository(join('/', path), '')),
-        );
-      if (found.length > 0) renameSync(`${folder}.draft`, folder);
-      return goal.checkout.keep.filter((path) => !found.includes(path));
-    }),
-  );
-}
-
-/** A gate may have trained what comes next. If the folder has been used since, it is evaluated again. */
-function afterEvaluation<T>(
-  site: Site,
-  request: EvaluationRequest,
-  signal: AbortSignal,
-  work: (checkout: Checkout) => Promise<T>,
-) {
-  return inEvaluationSlot(signal, async () => {
-    const checkout = checkoutOf(site, request);
-    if (checkout.evaluated !== request.commit) await runEvaluation(site, request, signal);
-    return work(checkout);
-  });
-}
-
-async function runEvaluation(
+export async function runEvaluation(
   site: Site,
   request: EvaluationRequest,
   signal: AbortSignal,
@@ -124,11 +53,11 @@ async function runEvaluation(
   const began = performance.now();
 
   const gates: GateResult[] = [];
-  const rewrote = new Set<string>();
-  // After each command, or one could put back the evaluator that the one before it had swapped.
-  const inspect = async () => (await rewrittenFrozen(checkout, request)).forEach((path) => rewrote.add(path));
+  // Asked after each command, or one could put back the evaluator that the one before it had swapped.
+  const rewritten = await watchFrozen(checkout, request.rewrites);
+  let rewrote: string[] = [];
   const isLost = () =>
-    (request.rewrites !== null && rewrote.size > 0) ||
+    (request.rewrites !== null && rewrote.length > 0) ||
     gates.some(({ name, passed }) => !passed && request.mustPass.includes(name));
 
   for (const [index, { name, cmd, timeout_sec }] of [...locked, ...request.approved].entries()) {
@@ -149,14 +78,14 @@ async function runEvaluation(
       duration_ms: durationMs,
       output_tail: code === null ? `${output}\n[${ending}]` : output,
     });
-    await inspect();
+    rewrote = await rewritten();
   }
 
   const measured =
     scalar && !request.gatesOnly && !isLost()
       ? await readSplit(checkout, request, 'a', scalar.extract_cmd, signal)
       : null;
-  if (measured) await inspect();
+  if (measured) rewrote = await rewritten();
   // A command that failed for want of disk has shown nothing about the candidate.
   checkDisk();
   if (measured ?? !scalar) checkout.markEvaluated(request.commit);
@@ -168,7 +97,7 @@ async function runEvaluation(
     gates: tally,
     value: scalar ? (found?.value ?? null) : gateCompletion(tally),
     failure,
-    rewrote: [...rewrote].slice(0, MOST_PATHS),
+    rewrote,
     style: found?.style ?? null,
     duration_ms: Math.round(performance.now() - began),
     report: {
@@ -185,7 +114,7 @@ async function runEvaluation(
   };
 }
 
-async function readSplit(
+export async function readSplit(
   checkout: Checkout,
   request: EvaluationRequest,
   split: Split,
@@ -212,17 +141,16 @@ async function readSplit(
   return { reading, output };
 }
 
-async function rewrittenFrozen(checkout: Checkout, { rewrites }: EvaluationRequest): Promise<string[]> {
-  const frozen = outsideScope(checkout.site.spec.scope, await checkout.files.modified());
-  return frozen.filter((path) => !rewrites?.includes(path)).slice(0, MOST_PATHS);
-}
-
-const checkoutOf = (site: Site, { lane }: EvaluationRequest) => checkoutAt(site, `eval-${lane}`);
+export const checkoutOf = (site: Site, { lane }: EvaluationRequest) => checkoutAt(site, `eval-${lane}`);
 
 const logPath = (site: Site, { iteration, label }: EvaluationRequest, name: string) =>
   join(iterationDirectory(site.spec.records, iteration), `${label}-${name}.log`);
 
-const memoPlace = (site: Site, { iteration, label, commit, approved }: EvaluationRequest, what: string) => ({
+export const memoPlace = (
+  site: Site,
+  { iteration, label, commit, approved }: EvaluationRequest,
+  what: string,
+) => ({
   records: site.spec.records,
   iteration,
   name: `${label}-${what}-${commit.slice(0, 12)}-${approved.length}`,

@@ -1,3 +1,4 @@
+import { activityInfo } from '@temporalio/activity';
 import { join } from 'node:path';
 import prettyMs from 'pretty-ms';
 import type { Gate } from '../../core/goal.js';
@@ -34,7 +35,8 @@ export interface ProposalErrand extends Errand {
   others: number[];
 }
 
-export type Answer<T> = { kind: 'answer'; answer: T } | Setback;
+/** `outdated`: the request is from before a crash or a suspension, and its hints and budget may have changed. */
+export type Answer<T> = { kind: 'answer'; answer: T } | { kind: 'outdated' } | Setback;
 
 export interface Proposal extends Candidate {
   hypothesis: string;
@@ -81,19 +83,27 @@ export function propose(
   signal: AbortSignal,
 ): Promise<Answer<Proposal>> {
   const { iteration, parent } = errand;
-  return once(run, errand, 'propose', async () => {
+  return once<Proposal>(run, errand, 'propose', async () => {
     const checkout = checkoutOf(run, errand);
     // Making the commit takes a while in a large repository, and a death meanwhile must not cost the proposal.
-    const { outcome, notes, gates, papers } = await checkout.holding(
+    const done = await checkout.holding(
       `propose-${iteration}-${parent}`,
-      () => askProposer(run, errand, signal),
-      (result) => !isSetback(result.outcome),
+      async () => (activityInfo().attempt > 1 ? null : askProposer(run, errand, signal)),
+      (result) => result !== null && !isSetback(result.outcome),
     );
+    if (!done) return { kind: 'outdated' };
+    const { outcome, notes, gates, papers } = done;
     if (isSetback(outcome)) return outcome;
 
     const message = outcome.kind === 'done' ? outcome.text : '';
     const hypothesis = hypothesisIn(notes, message);
-    const candidate = await captureCandidate(run, checkout, papers, { iteration, parent, hypothesis });
+    const candidate = await captureCandidate(
+      run,
+      checkout,
+      papers,
+      { iteration, parent, hypothesis },
+      signal,
+    );
     saveNotes(run, iteration, notes);
     if (message) writeText(join(iterationDirectory(run.dir, iteration), 'message.md'), head(message, 16_000));
     const rejection =

@@ -1,14 +1,14 @@
 import { rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import pLimit from 'p-limit';
 import { Site } from '../checkout/site.js';
-import { fetchCommit, type Remote } from '../git/remote.js';
+import { fetchCommit, localPathOf, type Remote } from '../git/remote.js';
 import { Store } from '../git/store.js';
 import { inHome } from '../host/home.js';
 import { seatKey } from '../host/seat.js';
 import type { RunConfig } from '../records/run-directory.js';
 import { sandboxProblem } from '../shell/sandbox.js';
 import { FinalError } from './final-error.js';
-import pLimit from 'p-limit';
 
 /** All that a worker on another machine needs to evaluate a run's commits. */
 export interface RemoteRun extends Pick<RunConfig, 'base' | 'goal' | 'scope'> {
@@ -70,6 +70,6 @@ async function openSite(
     repository: null,
     records: dir,
     work: join(dir, 'work'),
-    secrets: [remote.url.replace(/^file:\/\//, ''), ...hidden],
+    secrets: [localPathOf(remote), ...hidden],
   });
 }
