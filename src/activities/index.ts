@@ -5,6 +5,7 @@ import type { Usage } from '../core/usage.js';
 import type { Site } from './checkout/site.js';
 import { pushCommit } from './git/remote.js';
 import { writeJson } from './host/files.js';
+import { checkDisk } from './host/home.js';
 import type { Seat } from './host/seat.js';
 import { openRun, type OpenRun } from './records/open-run.js';
 import { runDirectory, runExists, type EvalReport } from './records/run-directory.js';
@@ -13,9 +14,8 @@ import { keepProducts, measureHidden } from './steps/after-evaluation.js';
 import { rebase } from './steps/candidate.js';
 import { conclude, finish } from './steps/close.js';
 import { evaluate, type Evaluation, type EvaluationRequest } from './steps/evaluate.js';
-import { checkDisk } from './steps/final-error.js';
 import { asJob } from './steps/job.js';
-import { notify, saveSteering } from './steps/notify.js';
+import { notify } from './steps/notify.js';
 import { open, type OpenRequest } from './steps/open.js';
 import { bootstrap, compress, propose } from './steps/proposer.js';
 import {
@@ -27,6 +27,7 @@ import {
 } from './steps/record.js';
 import { remoteSite, type RemoteRun } from './steps/remote-site.js';
 import { askReviewer } from './steps/reviewer.js';
+import { saveSteering } from './steps/save-steering.js';
 
 /** The envelope of every step. */
 export interface Call<A> {

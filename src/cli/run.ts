@@ -1,11 +1,18 @@
-import { existingRun, readConfig, runExists, type RunConfig } from '../activities/records/run-directory.js';
-import { findServer, type Server } from '../client/connection.js';
+import {
+  existingRun,
+  readConfig,
+  readSteering,
+  runExists,
+  type RunConfig,
+} from '../activities/records/run-directory.js';
+import { findServer, type Server } from '../worker/connection.js';
 import { detach } from '../client/detach.js';
 import { checkCaps, whyNotResumable } from '../client/resumable.js';
 import { unpause } from '../client/signals.js';
 import { prepare, start as submit } from '../client/start.js';
 import { localStatus, status } from '../client/status.js';
 import type { Caps } from '../core/goal.js';
+import { branchOf } from '../core/run-id.js';
 import { showEnd } from './end.js';
 import { follow } from './follow.js';
 import { answer, EXIT, interruption, say } from './output.js';
@@ -25,7 +32,9 @@ export async function run(workspace: string | undefined, flags: StartFlags & Hos
 export async function resume(id: string, flags: HostFlags): Promise<void> {
   const caps = checkCaps(capsOf(flags));
   const now = await status(id);
-  if (now.worker_running && (now.status === 'paused' || flags.detach || !runExists(id))) {
+  // A pause is asked for some time before it takes hold.
+  const isPaused = now.status === 'paused' || (runExists(id) && readSteering(now.task_dir)?.paused);
+  if (now.worker_running && (isPaused || flags.detach || !runExists(id))) {
     await unpause(id, caps);
     return answer(flags, now, () => `The run ${id} goes on, with the worker that it has.`);
   }
@@ -74,7 +83,7 @@ async function host(id: string, server: Server, caps: Caps, flags: HostFlags) {
   const signal = interruption();
   const screen = follow(id, { from: 'now', stream: process.stderr });
   try {
-    const { hostRun } = await import('../worker/host.js');
+    const { hostRun } = await import('../client/host.js');
     const end = await hostRun(id, {
       server,
       caps,
@@ -93,6 +102,6 @@ async function host(id: string, server: Server, caps: Caps, flags: HostFlags) {
 }
 
 function introduce({ id, base, notes, warnings }: RunConfig) {
-  say(`Run ${id}, from ${base.slice(0, 12)}, on the branch autoloop/${id}.`);
+  say(`Run ${id}, from ${base.slice(0, 12)}, on the branch ${branchOf(id)}.`);
   for (const line of [...notes, ...warnings.map((warning) => `Warning: ${warning}`)]) say(line);
 }

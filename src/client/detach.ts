@@ -7,11 +7,10 @@ import { inPackage } from '../activities/host/package-root.js';
 import { existingRun, readState } from '../activities/records/run-directory.js';
 import type { Caps } from '../core/goal.js';
 import type { StartOptions } from '../core/options.js';
-import { hasEnded } from '../core/status.js';
 import { checkCaps, whyNotResumable } from './resumable.js';
 import { unpause } from './signals.js';
 import { prepare } from './start.js';
-import { localStatus, status, type Status } from './status.js';
+import { localStatus } from './status.js';
 
 const OPENING_MS = 20_000;
 
@@ -28,15 +27,6 @@ export async function resume(id: string, caps: Caps = {}): Promise<string | null
   if (obstacle) return obstacle;
   await (localStatus(id).worker_running ? unpause(id, caps) : detach(id, caps));
   return null;
-}
-
-/** The run's last status, once it has ended. */
-export async function result(id: string): Promise<Status> {
-  for (;;) {
-    const now = await status(id);
-    if (hasEnded(now)) return now;
-    await sleep(200);
-  }
 }
 
 /** Runs `autoloop resume` in a session of its own, and waits until it has the run going. */

@@ -6,7 +6,7 @@ import { hasEnded, unopenedStatus, type RunStatus } from '../core/status.js';
 import { hintProblem } from '../core/steering.js';
 import { listOf, oneLine } from '../core/text.js';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { findServer, serverIfThere, withClient } from './connection.js';
+import { findServer, serverIfThere, withClient } from '../worker/connection.js';
 import { localStatus, status, type Status } from './status.js';
 
 const QUERY_MS = 3000;
@@ -56,6 +56,17 @@ export async function queryStatus(id: string): Promise<Status | null> {
       .catch(() => null);
     return answer ? { ...answer, worker_running: true } : unopened;
   });
+}
+
+/** False too if there is no server to ask. */
+export async function wasTerminated(workflowId: string): Promise<boolean> {
+  const server = serverIfThere();
+  const workflow =
+    server &&
+    (await withClient(server, (client) => client.workflow.getHandle(workflowId).describe()).catch(
+      () => null,
+    ));
+  return workflow?.status.name === 'TERMINATED';
 }
 
 async function decide(id: string, signal: 'approve' | 'reject', gates: string[]) {

@@ -5,7 +5,7 @@ import { runExists, type RunConfig } from '../activities/records/run-directory.j
 import { createRun } from '../activities/start/create.js';
 import { InputError } from '../core/errors.js';
 import type { StartOptions } from '../core/options.js';
-import { findServer, withClient, type Server } from './connection.js';
+import { findServer, withClient, type Server } from '../worker/connection.js';
 import { blueprintOf } from './blueprint.js';
 import { presentation, queueIfRunning } from './run-workflow.js';
 

@@ -3,4 +3,7 @@ export class InputError extends Error {
   override name = 'InputError';
 }
 
+/** A failure of a step that trying again won't mend. It ends the run with its message. */
+export class FinalError extends Error {}
+
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));

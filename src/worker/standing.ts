@@ -2,7 +2,7 @@ import type { Client } from '@temporalio/client';
 import { once } from 'node:events';
 import { acquire } from '../activities/host/lock.js';
 import { seatKey, seatLock, standingSeat } from '../activities/host/seat.js';
-import { findServer, keepHistoriesLonger, withClient } from '../client/connection.js';
+import { findServer, keepHistoriesLonger, withClient } from './connection.js';
 import { withWorker, type WorkerSettings } from './worker.js';
 
 /** `autoloop worker`. It takes the lowest free seat, and so after a restart the one that it had. */

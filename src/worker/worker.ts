@@ -14,7 +14,7 @@ import { createActivities } from '../activities/index.js';
 import { ownProcessesAs } from '../activities/shell/ownership.js';
 import { setEvaluationSlots } from '../activities/steps/evaluation-slots.js';
 import { endJobs } from '../activities/steps/job.js';
-import type { Server } from '../client/connection.js';
+import type { Server } from './connection.js';
 import { messageOf } from '../core/errors.js';
 
 export interface WorkerSettings {

@@ -232,3 +232,20 @@ test('start submits to the standing worker, and status, list and watch tell of t
     stderr: expect.stringContaining('has ended'),
   });
 });
+
+test('watch says so when the workflow is terminated, and resume goes on from the directory with a new hint', async () => {
+  const night = await start({ steps: [setScore(11), `${hold('agent')}; ${setScore(12)}`] });
+  await until(() => isHeld(night, 'agent'));
+  await night.handle.signal('inject', 'Mind the cache');
+  await until(() => read(night.dir, 'inbox.md').includes('Mind the cache'));
+  await night.handle.terminate();
+  expect(await cli('watch', night.id)).toMatchObject({
+    exitCode: 70,
+    stderr: expect.stringContaining('was terminated'),
+  });
+  const resumed = cli('resume', night.id);
+  await until(() => read(night.probe, 'propose-2.md').includes('Mind the cache'));
+  release(night, 'agent');
+  expect((await resumed).exitCode).toBe(1);
+  expect(night.decisions).toEqual(['accept', 'accept']);
+});

@@ -6,7 +6,7 @@ import { totalUsage } from '../../core/usage.js';
 import type { AgentCall, Engine, Invocation, Outcome, Transcript } from './engine.js';
 import { readEvent } from './events.js';
 import { ADD_CREDIT, CHOOSE_MODEL, crashed, failed, fatal, httpFault, limited, transient } from './faults.js';
-import { notACommand, noteFolders } from './prompt.js';
+import { notACommand, noteFolders } from './program-input.js';
 
 export const claude: Engine = {
   program: 'claude',

@@ -6,7 +6,7 @@ import { z } from 'zod';
 import type { AgentCall, Engine, Invocation, Outcome, ProgramExit, Transcript } from './engine.js';
 import { readEvent } from './events.js';
 import { CHOOSE_MODEL, crashed, failed, fatal, httpFault, limited, transient } from './faults.js';
-import { notACommand } from './prompt.js';
+import { notACommand } from './program-input.js';
 
 export const gemini: Engine = {
   program: 'gemini',

@@ -7,7 +7,7 @@ import { NO_USAGE, totalUsage } from '../../core/usage.js';
 import type { AgentCall, Engine, Invocation, Outcome, Transcript } from './engine.js';
 import { readEvent } from './events.js';
 import { CHOOSE_MODEL, crashed, failed, fatal, httpFault, LONGEST_WAIT_MS, transient } from './faults.js';
-import { noteFolders } from './prompt.js';
+import { noteFolders } from './program-input.js';
 
 export const opencode: Engine = {
   program: 'opencode',

@@ -1,9 +1,9 @@
 import { existsSync, lstatSync, mkdirSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { FinalError } from '../../core/errors.js';
 import { removePath } from '../host/copy.js';
 import { isWithin, readIfThere, readJson, writeText } from '../host/files.js';
 import { runProgram, shell, type Finished, type Program } from '../shell/run-program.js';
-import { FinalError } from '../steps/final-error.js';
 import { provide, Provided } from './provided.js';
 import { relocatedEnvironment } from './relocate.js';
 import type { Site } from './site.js';

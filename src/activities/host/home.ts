@@ -1,7 +1,7 @@
 import envPaths from 'env-paths';
 import { mkdirSync, realpathSync, statfsSync } from 'node:fs';
 import { join } from 'node:path';
-import { InputError, messageOf } from '../../core/errors.js';
+import { FinalError, InputError, messageOf } from '../../core/errors.js';
 import { MB } from '../../core/limits.js';
 
 const folders = envPaths('autoloop', { suffix: '' });
@@ -33,6 +33,11 @@ export function inHome(folder?: (typeof HOME_FOLDERS)[number] | 'workers' | 'id'
 export function diskProblem(): string | null {
   const { bavail, bsize } = statfsSync(inHome());
   return bavail * bsize < 2 * MB ? diskIsFull() : null;
+}
+
+export function checkDisk(): void {
+  const full = diskProblem();
+  if (full) throw new FinalError(full);
 }
 
 export const diskIsFull = (): string =>

@@ -1,5 +1,6 @@
 import { appendFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { FinalError } from '../../core/errors.js';
 import {
   isReconcile,
   type Draft,
@@ -15,8 +16,7 @@ import { totalUsage } from '../../core/usage.js';
 import { Site } from '../checkout/site.js';
 import { localPathOf } from '../git/remote.js';
 import { Store } from '../git/store.js';
-import { readJson, writeJson } from '../host/files.js';
-import { FinalError } from '../steps/final-error.js';
+import { writeJson } from '../host/files.js';
 import { appendEvent, eventsPath } from './events.js';
 import { appendLine, mendTornLine } from './json-lines.js';
 import { readLedger } from './ledger-file.js';
@@ -24,6 +24,7 @@ import {
   ledgerPath,
   readConfig,
   readState,
+  readSteering,
   runDirectory,
   storePath,
   workDirectory,
@@ -57,7 +58,7 @@ export class OpenRun {
       totalUsage(this.records.flatMap((record) => ('cost_usd' in record ? record : []))),
     );
     this.state = readState(dir);
-    this.steering = readJson(join(dir, 'steering.json'));
+    this.steering = readSteering(dir);
   }
 
   /** For the steps that come after the baseline. */

@@ -6,7 +6,7 @@ import { FORMAT } from '../../core/ledger.js';
 import type { Options } from '../../core/options.js';
 import { isRunId } from '../../core/run-id.js';
 import type { Scope } from '../../core/scope.js';
-import type { RunState } from '../../core/status.js';
+import type { RunState, Steering } from '../../core/status.js';
 import { oneLine } from '../../core/text.js';
 import type { Provisions } from '../checkout/site.js';
 import type { Remote } from '../git/remote.js';
@@ -99,6 +99,7 @@ export function readConfig(dir: string): RunConfig {
 }
 
 export const readState = (dir: string): RunState | null => readJson(join(dir, 'state.json'));
+export const readSteering = (dir: string): Steering | null => readJson(join(dir, 'steering.json'));
 export const readWorker = (dir: string): RunWorker | null => readJson(join(dir, 'worker.json'));
 export const readEvalReport = (dir: string, iteration: number): EvalReport | null =>
   readJson(join(iterationDirectory(dir, iteration), 'eval.json'));

@@ -7,6 +7,7 @@ import { withHiddenPaths } from '../checkout/hidden.js';
 import { watchFrozen } from '../checkout/rewrites.js';
 import type { Site } from '../checkout/site.js';
 import { copyPath, removePath } from '../host/copy.js';
+import { checkDisk } from '../host/home.js';
 import { memoized } from '../records/memo.js';
 import { iterationDirectory } from '../records/run-directory.js';
 import {
@@ -18,7 +19,6 @@ import {
   type EvaluationRequest,
 } from './evaluate.js';
 import { inEvaluationSlot } from './evaluation-slots.js';
-import { checkDisk } from './final-error.js';
 
 // The steps that go on in the folder which an evaluation has left.
 

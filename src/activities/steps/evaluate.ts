@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { FinalError } from '../../core/errors.js';
 import type { Gate } from '../../core/goal.js';
 import { gateCompletion, type BaselineRecord, type Split } from '../../core/ledger.js';
 import { LIMITS } from '../../core/limits.js';
@@ -7,11 +8,11 @@ import type { Measurement } from '../../core/ratchet.js';
 import { checkoutAt, type Checkout } from '../checkout/checkout.js';
 import { watchFrozen } from '../checkout/rewrites.js';
 import type { Site } from '../checkout/site.js';
+import { checkDisk } from '../host/home.js';
 import { memoized } from '../records/memo.js';
 import { iterationDirectory, type EvalReport, type GateResult } from '../records/run-directory.js';
 import { Tail } from '../shell/output.js';
 import { inEvaluationSlot } from './evaluation-slots.js';
-import { checkDisk, FinalError } from './final-error.js';
 
 export interface EvaluationRequest {
   iteration: number;

@@ -1,9 +1,8 @@
 import { ApplicationFailure, CancelledFailure, Context } from '@temporalio/activity';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { InputError, messageOf } from '../../core/errors.js';
+import { FinalError, InputError, messageOf } from '../../core/errors.js';
 import { head } from '../../core/text.js';
 import { diskIsFull } from '../host/home.js';
-import { FinalError } from './final-error.js';
 
 interface Job {
   run: string;

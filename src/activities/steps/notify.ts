@@ -1,8 +1,6 @@
-import { join } from 'node:path';
 import which from 'which';
-import type { Notice, Steering } from '../../core/status.js';
+import type { Notice } from '../../core/status.js';
 import { head, oneLine, printable } from '../../core/text.js';
-import { writeJson } from '../host/files.js';
 import { appendEvent } from '../records/events.js';
 import { memoized } from '../records/memo.js';
 import type { OpenRun } from '../records/open-run.js';
@@ -25,17 +23,6 @@ export async function notify(
     run.beside(push(run, text, `${JSON.stringify(data)}\n`));
     return Promise.resolve(true);
   });
-}
-
-/** Saves what the user has told the run, and logs the hints that are new. */
-export function saveSteering(
-  run: OpenRun,
-  { steering, hints }: { steering: Steering; hints: string[] },
-): void {
-  const unlogged = Math.min(hints.length, steering.hint_count - (run.steering?.hint_count ?? 0));
-  for (const hint of hints.slice(hints.length - Math.max(0, unlogged))) run.logToInbox('hint', hint);
-  writeJson(join(run.dir, 'steering.json'), steering, { durable: true });
-  run.steering = steering;
 }
 
 async function push(run: OpenRun, text: string, stdin: string) {

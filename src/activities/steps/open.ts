@@ -24,8 +24,8 @@ import {
 import { createRun, stateAtStart } from '../start/create.js';
 import { inspect } from '../start/inspect.js';
 import { endJobs } from './job.js';
-import { saveSteering } from './notify.js';
 import { remoteRunOf, type RemoteRun } from './remote-site.js';
+import { saveSteering } from './save-steering.js';
 
 /** The workflow's second argument, which only autoloop itself passes: go on with a run that has a directory. */
 export interface Continuation {

@@ -12,12 +12,12 @@ import { Papers, usualPapersPath } from '../agents/papers.js';
 import { renderPrompt } from '../agents/prompts.js';
 import { checkoutAt } from '../checkout/checkout.js';
 import { readIfThere, writeText } from '../host/files.js';
+import { checkDisk } from '../host/home.js';
 import { historyOf, hypothesesPath, writeHistoryFile } from '../records/derived.js';
 import { memoized } from '../records/memo.js';
 import type { OpenRun } from '../records/open-run.js';
 import { iterationDirectory, readEvalReport } from '../records/run-directory.js';
 import { captureCandidate, type Candidate } from './candidate.js';
-import { checkDisk } from './final-error.js';
 
 /** What the three phases of the proposer have in common. */
 export interface Errand {

@@ -1,6 +1,7 @@
 import { rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import pLimit from 'p-limit';
+import { FinalError } from '../../core/errors.js';
 import { Site } from '../checkout/site.js';
 import { fetchCommit, localPathOf, type Remote } from '../git/remote.js';
 import { Store } from '../git/store.js';
@@ -8,7 +9,6 @@ import { inHome } from '../host/home.js';
 import { seatKey } from '../host/seat.js';
 import type { RunConfig } from '../records/run-directory.js';
 import { sandboxProblem } from '../shell/sandbox.js';
-import { FinalError } from './final-error.js';
 
 /** All that a worker on another machine needs to evaluate a run's commits. */
 export interface RemoteRun extends Pick<RunConfig, 'base' | 'goal' | 'scope'> {

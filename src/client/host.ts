@@ -3,12 +3,12 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { acquire } from '../activities/host/lock.js';
 import { seatKey, seatLock } from '../activities/host/seat.js';
 import { existingRun, readState } from '../activities/records/run-directory.js';
-import { keepHistoriesLonger, withClient } from '../client/connection.js';
-import { whyNotResumable } from '../client/resumable.js';
-import { RunWorkflow } from '../client/run-workflow.js';
+import { keepHistoriesLonger, withClient } from '../worker/connection.js';
+import { whyNotResumable } from './resumable.js';
+import { RunWorkflow } from './run-workflow.js';
 import type { Caps } from '../core/goal.js';
 import { hasEnded, statusOf, type RunStatus } from '../core/status.js';
-import { withWorker, type WorkerSettings } from './worker.js';
+import { withWorker, type WorkerSettings } from '../worker/worker.js';
 
 export interface Hosting extends Omit<WorkerSettings, 'seat'> {
   /** Caps that replace the run's. */

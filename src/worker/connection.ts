@@ -1,8 +1,8 @@
 import { Client, Connection } from '@temporalio/client';
 import { loadClientConnectConfig, type ClientConnectConfig } from '@temporalio/envconfig';
 import { InputError, messageOf } from '../core/errors.js';
-import { ensureServer, runningServer, type EmbeddedServer } from '../worker/embedded-server.js';
-import { keepServerUp } from '../worker/keeper.js';
+import { ensureServer, runningServer, type EmbeddedServer } from './embedded-server.js';
+import { keepServerUp } from './keeper.js';
 
 /** The Temporal server to use: the one that Temporal's own settings name, or else the home's embedded one. */
 export interface Server {
