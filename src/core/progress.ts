@@ -7,7 +7,7 @@ import {
   type LedgerRecord,
   type StopRecord,
 } from './ledger.js';
-import { newGauge, remember, withoutIncumbent, type Gauge } from './noise.js';
+import { newGauge, remember, withoutIncumbent, type Gauge } from './noise-gauge.js';
 
 export interface Incumbent {
   iteration: number;

@@ -29,6 +29,8 @@ const TUNING = [
   ...['--dynamic-config-value', 'history.transferProcessorMaxPollRPS=1000'],
   ...['--dynamic-config-value', 'system.enableActivityEagerExecution=true'],
   ...['--sqlite-pragma', 'journal_mode=WAL'],
+  // A power cut may then cost Temporal its last moments, but not its database, and the ledger is the authority.
+  ...['--sqlite-pragma', 'synchronous=NORMAL'],
 ];
 
 const file = (name: string) => inHome('server', name);

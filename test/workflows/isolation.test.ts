@@ -87,7 +87,13 @@ describe.concurrent('what is measured is exactly the commit', () => {
     const listing =
       'find . -path ./.git -prune -o -path ./tasks -prune -o -printf "%y %p %s\\n" | sed "/^d/s/ [0-9]*$//" | grep part | sort | paste -sd,';
     const night = await run({
-      files: { 'part/a': 'a', 'part-b': 'b', 'part[c]': 'c' },
+      // With many files, a reset touches only those known to differ.
+      files: {
+        ...Object.fromEntries(Array.from({ length: 1200 }, (_, n) => [`many/${n}.txt`, ''])),
+        'part/a': 'a',
+        'part-b': 'b',
+        'part[c]': 'c',
+      },
       goal: { gates: [{ name: 'look', cmd: `${listing} >> $PROBE/evaluated; echo more >> 'part[c]'` }] },
       steps: [
         'rm -r part; echo x > part',

@@ -121,7 +121,13 @@ export class Checkout {
     };
     const results = await Promise.allSettled([
       restoreFiles(),
-      writeThrowawayGit(this.site, gitDir, commit, [...provided.roots, ...alsoIgnored]),
+      writeThrowawayGit(
+        this.site,
+        gitDir,
+        commit,
+        [...provided.roots, ...alsoIgnored],
+        join(this.meta, 'pack'),
+      ),
     ]);
     for (const result of results) if (result.status === 'rejected') throw result.reason;
     copyIndex(this.files.index, gitDir);
@@ -154,7 +160,7 @@ export class Checkout {
     log: string,
     signal: AbortSignal,
   ): Promise<string[]> {
-    await writeThrowawayGit(this.site, join(this.dir, '.git'), commit, given);
+    await writeThrowawayGit(this.site, join(this.dir, '.git'), commit, given, join(this.meta, 'pack'));
     copyIndex(this.files.index, join(this.dir, '.git'));
     const { code, ending, output } = await this.run(command, { timeoutMs: SETUP_TIMEOUT_MS, log, signal });
     if (code !== 0) throw new FinalError(`checkout.setup_cmd ${ending}:\n${output.trim()}`);

@@ -1,4 +1,15 @@
-import { copyFileSync, linkSync, mkdirSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import {
+  copyFileSync,
+  existsSync,
+  linkSync,
+  mkdirSync,
+  readdirSync,
+  renameSync,
+  rmSync,
+  statSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs';
 import { basename, join } from 'node:path';
 import { EXACT_BYTES, objectFormat } from '../git/store.js';
 import type { Site } from './site.js';
@@ -12,6 +23,7 @@ export async function writeThrowawayGit(
   gitDir: string,
   commit: string,
   ignored: string[],
+  cache: string,
 ): Promise<void> {
   const packs = join(gitDir, 'objects/pack');
   for (const folder of [packs, join(gitDir, 'refs/heads'), join(gitDir, 'info')])
@@ -30,12 +42,25 @@ export async function writeThrowawayGit(
   };
   for (const [name, text] of Object.entries(files)) writeFileSync(join(gitDir, name), text);
 
-  for (const file of await site.basePack()) linkSync(file, join(packs, basename(file)));
-  const input = `--shallow ${commit}\n${commit}\n^${await site.visible(site.spec.base)}^{tree}\n`;
-  await site.store.git(
-    ['pack-objects', '--quiet', '--revs', '--window=0', '--threads=1', '--no-sparse', join(packs, 'pack')],
-    { input },
-  );
+  for (const file of [...(await site.basePack()), ...(await packOf(site, commit, cache))])
+    linkSync(file, join(packs, basename(file)));
+}
+
+/** The files of a pack of what the commit adds to the base. `cache` keeps the last, as an incumbent is checked out many times. */
+async function packOf(site: Site, commit: string, cache: string): Promise<string[]> {
+  const folder = join(cache, commit);
+  if (!existsSync(folder)) {
+    const draft = join(cache, 'draft');
+    rmSync(cache, { recursive: true, force: true });
+    mkdirSync(draft, { recursive: true });
+    const input = `--shallow ${commit}\n${commit}\n^${await site.visible(site.spec.base)}^{tree}\n`;
+    await site.store.git(
+      ['pack-objects', '--quiet', '--revs', '--window=0', '--threads=1', '--no-sparse', join(draft, 'pack')],
+      { input },
+    );
+    renameSync(draft, folder);
+  }
+  return readdirSync(folder).map((name) => join(folder, name));
 }
 
 /** The index keeps its time, by which git knows which files to distrust. */

@@ -1,9 +1,11 @@
-import { rmSync, writeFileSync } from 'node:fs';
+import { rmSync, statSync, writeFileSync } from 'node:fs';
 import { fields, orNull } from '../git/git.js';
 import type { Store } from '../git/store.js';
 
 /** Past this many paths, naming them costs more than looking at all. */
 const MOST_NAMED = 50;
+/** About a thousand files. Below that, one git that looks at all is quicker than two that don't. */
+const LARGE_INDEX = 80_000;
 
 /** Git's view of a checkout, through an index that is kept outside it, where nothing that runs in it can reach. */
 export class TrackedFiles {
@@ -28,7 +30,12 @@ export class TrackedFiles {
     const { tree, drift } = this;
     [this.tree, this.drift] = [null, null];
     rmSync(`${this.index}.lock`, { force: true });
-    const changes = tree && drift && (tree === commit ? [] : await this.store.changes(tree, commit));
+    const isLarge = (statSync(this.index, { throwIfNoEntry: false })?.size ?? 0) > LARGE_INDEX;
+    const changes =
+      tree &&
+      drift &&
+      (isLarge || tree === commit) &&
+      (tree === commit ? [] : await this.store.changes(tree, commit));
     const paths = changes && drift ? [...new Set([...drift, ...changes.map(({ path }) => path)])] : null;
     if (!paths || paths.length > MOST_NAMED || !(await this.restore(commit, paths)))
       await this.git(['read-tree', '--reset', '-u', commit]);
@@ -69,12 +76,15 @@ export class TrackedFiles {
     );
   }
 
-  /** The tree of what the folder holds now, less what is ignored or `spared`. */
-  async snapshot(spared: string[], signal: AbortSignal): Promise<string> {
+  /** The tree of what the folder holds now, less what is ignored or `spared`. `additions` saves a search for them. */
+  async snapshot(spared: string[], additions: string[], signal: AbortSignal): Promise<string> {
     writeFileSync(`${this.index}.exclude`, spared.join('\n'));
     [this.tree, this.drift] = [null, null];
     rmSync(`${this.index}.lock`, { force: true });
-    await this.git(['-c', `core.excludesFile=${this.index}.exclude`, 'add', '--all'], signal);
+    await this.git(
+      ['-c', `core.excludesFile=${this.index}.exclude`, 'add', additions.length > 0 ? '--all' : '--update'],
+      signal,
+    );
     const tree = await this.git(['write-tree']);
     [this.tree, this.drift] = [tree, []];
     return tree;

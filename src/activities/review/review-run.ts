@@ -7,7 +7,6 @@ import { isRunId } from '../../core/run-id.js';
 import { readLedger } from '../records/ledger-file.js';
 import { ledgerPath, noSuchRun, runDirectory } from '../records/run-directory.js';
 import { evidenceOfOurRun } from './our-evidence.js';
-import { evidenceOfRalphLoop } from './ralph-evidence.js';
 
 /** The argument of the `morningReview` workflow: `task_id` or `ledger_path`. */
 export interface ReviewOptions {
@@ -51,7 +50,7 @@ async function gatherEvidence(
   try {
     return ledger.dialect === 'autoloop'
       ? await evidenceOfOurRun(ledger, folder)
-      : await evidenceOfRalphLoop(worktree ?? holder, base_ref, path);
+      : await (await import('./ralph-evidence.js')).evidenceOfRalphLoop(worktree ?? holder, base_ref, path);
   } catch (error) {
     return { scope: unchecked(messageOf(error)) };
   }

@@ -61,9 +61,10 @@ export async function captureCandidate(
   let tree: string;
   try {
     // Before git stores it for good: a checkpoint left lying about can be many gigabytes.
-    const refusal = tooLarge(await checkout.files.additions(spared));
+    const additions = await checkout.files.additions(spared);
+    const refusal = tooLarge(additions);
     if (refusal) return refusal;
-    tree = await checkout.files.snapshot(spared, signal);
+    tree = await checkout.files.snapshot(spared, additions, signal);
   } catch (error) {
     if (!(error instanceof GitError) || diskProblem()) throw error;
     return refuse('agent_error', `what the agent left can't be committed (${oneLine(error.message, 300)})`);

@@ -17,7 +17,7 @@ const MOST_LISTED = 50;
 
 interface Memory {
   underWay: number;
-  pullRequests?: { askedAt: number; answer: Promise<unknown> };
+  remotes?: { askedAt: number; answer: Promise<object> };
 }
 
 const memories = new WeakMap<OpenRun, Memory>();
@@ -44,16 +44,13 @@ export async function reconcile(run: OpenRun, iteration: number, phase: Reconcil
 
 async function builtIn({ config }: OpenRun, memory: Memory, phase: ReconcilePhase) {
   const { root } = config.repository;
-  const git = (...args: string[]) => userGit(root, args, { silenceMs: TIMEOUT_MS });
-  const [status, refs] = await Promise.all([
-    git('status', '--porcelain=v2', '--branch', '--no-ahead-behind', '--no-renames', '-z').then(fields),
-    git(
-      'for-each-ref',
-      `--count=${MOST_LISTED}`,
-      '--sort=-committerdate',
-      '--format=%(refname:short)',
-      'refs/remotes',
-    ),
+  if (phase === 'run_end' || performance.now() - (memory.remotes?.askedAt ?? -Infinity) > NETWORK_EVERY_MS) {
+    memory.remotes = { askedAt: performance.now(), answer: remotes(root) };
+  }
+  const args = ['status', '--porcelain=v2', '--branch', '--no-ahead-behind', '--no-renames', '-z'];
+  const [status, elsewhere] = await Promise.all([
+    userGit(root, args, { silenceMs: TIMEOUT_MS }).then(fields),
+    memory.remotes?.answer,
   ]);
   const header = (name: string) =>
     status.find((line) => line.startsWith(`# branch.${name} `))?.split(' ')[2] ?? null;
@@ -62,23 +59,25 @@ async function builtIn({ config }: OpenRun, memory: Memory, phase: ReconcilePhas
     .filter((line) => !line.startsWith('#'))
     .map((line) => line.replace(/^(\? |1( \S+){7} |u( \S+){9} )/, ''));
 
-  if (
-    phase === 'run_end' ||
-    performance.now() - (memory.pullRequests?.askedAt ?? -Infinity) > NETWORK_EVERY_MS
-  ) {
-    memory.pullRequests = {
-      askedAt: performance.now(),
-      answer: refs ? pullRequests(root) : Promise.resolve(null),
-    };
-  }
   return {
     branch: header('head'),
     last_commit: header('oid'),
     uncommitted: paths.slice(0, MOST_LISTED),
     uncommitted_count: paths.length,
-    remote_branches: refs.split('\n').filter(Boolean),
-    pull_requests: await memory.pullRequests?.answer,
+    ...elsewhere,
   };
+}
+
+async function remotes(root: string) {
+  const args = [
+    'for-each-ref',
+    `--count=${MOST_LISTED}`,
+    '--sort=-committerdate',
+    '--format=%(refname:short)',
+    'refs/remotes',
+  ];
+  const branches = (await userGit(root, args, { silenceMs: TIMEOUT_MS })).split('\n').filter(Boolean);
+  return { remote_branches: branches, pull_requests: await pullRequests(root) };
 }
 
 /** Null where `gh` doesn't work. */
