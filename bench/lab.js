@@ -85,7 +85,6 @@ export async function inLab(work) {
     await new Promise((ready) =>
       started.stderr.on('data', (text) => String(text).includes('is ready') && ready()),
     );
-    return started;
   }
 
   try {

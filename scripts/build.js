@@ -3,6 +3,7 @@ import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
 import { execaSync } from 'execa';
 import { chmodSync, copyFileSync, writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
+import writeFileAtomic from 'write-file-atomic';
 import { z } from 'zod';
 import { goalSchema } from '../dist/core/goal.js';
 
@@ -16,7 +17,8 @@ const { code } = await bundleWorkflowCode({
 const emptyMap = btoa(
   JSON.stringify({ version: 3, file: 'workflow-bundle.js', sources: [], names: [], mappings: '' }),
 );
-writeFileSync(
+// Atomically, as a worker may be starting from this checkout.
+writeFileAtomic.sync(
   inDist('workflow-bundle.js'),
   code.slice(0, code.lastIndexOf('base64,')) + `base64,${emptyMap}`,
 );

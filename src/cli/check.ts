@@ -96,7 +96,11 @@ function baselineRows({
   const readings = noise.mode === 'deterministic' ? [] : noise.readings.map(formatNumber);
   return [
     ['baseline', `${metric.name} = ${formatNumber(value)} (${better}${target}), in ${prettyMs(duration_ms)}`],
-    ['', line !== null && `read from the line "${line}"`],
+    [
+      '',
+      line !== null &&
+        `${readings.length > 1 ? 'the median of several, one ' : ''}read from the line "${line}"`,
+    ],
     ['noise', rule],
     ['', readings.length > 1 && `readings: ${readings.join(', ')}`],
     ['split B', b && `${formatNumber(b.value)} (noise floor ${formatNumber(holdout.b_floor)})`],

@@ -12,7 +12,7 @@ const EXPLAINED = ['agent_error', 'scope', 'gate_regression', 'metric_failed', '
 /** An iteration's metric, change, decision, cost and hypothesis. */
 export function recordLine(
   record: LedgerRecord,
-  { metric }: BaselineRecord,
+  { metric, noise }: BaselineRecord,
   stream: NodeJS.WriteStream,
 ): string | null {
   if (record.kind === 'gate_approved') {
@@ -23,16 +23,17 @@ export function recordLine(
   if (record.kind === 'baseline') return `${start} baseline`;
 
   const { gain, reject_gate, cost_usd, hypothesis, reason } = record;
-  const change = (gain ? describeGain(gain, metric.direction) : '').padEnd(9);
-  const decision = paint(
-    reject_gate ? 'dim' : ['bold', 'green'],
-    oneLine(reject_gate ? `rejected: ${reject_gate}` : 'kept').padEnd(25),
-    stream,
-  );
+  const change = (gain ? describeGain(gain, metric.direction) : '').padEnd(noise.mode === 'sampled' ? 27 : 9);
+  const decision = oneLine(reject_gate ? `rejected: ${reject_gate}` : 'kept').padEnd(25);
+  const cost = formatCost(cost_usd);
+  // In a terminal, a line that wraps would spoil the columns.
+  const room = stream.isTTY
+    ? Math.max(20, stream.columns - `${start} ${change} ${decision} ${cost}  `.length)
+    : undefined;
   const why = EXPLAINED.includes(reject_gate ?? '')
     ? `\n         ${paint('dim', oneLine(reason, 300), stream)}`
     : '';
-  return `${start} ${change} ${decision} ${formatCost(cost_usd)}  ${oneLine(hypothesis)}${why}`;
+  return `${start} ${change} ${paint(reject_gate ? 'dim' : ['bold', 'green'], decision, stream)} ${cost}  ${oneLine(hypothesis, room)}${why}`;
 }
 
 /** The live panel. */

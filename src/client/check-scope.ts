@@ -1,3 +1,5 @@
+import { readdirSync, statSync } from 'node:fs';
+import { basename, join, relative } from 'node:path';
 import type { Site } from '../activities/checkout/site.js';
 import type { TreeEntry } from '../activities/git/store.js';
 import type { RunConfig } from '../activities/records/run-directory.js';
@@ -52,5 +54,28 @@ export function evaluatorWarnings(
     goal.holdout.hidden.includes(path) || always.some((paper) => paper.endsWith(`/${path}`));
   return scope.allow.length === 0 && scope.frozen.every(isAlways)
     ? [`No scope protects the evaluator: the agent may change any file. ${mend}`]
+    : [];
+}
+
+const HELD_OUT = /^(test|val|valid|validation|holdout|held.?out)([._-][^/]*)?$/i;
+const MOST_FOLDERS = 50;
+
+/** Data that checkouts are given, and whose name says that the agent should not see it. */
+export function heldOutWarnings({ provisions, repository: { root, prefix } }: RunConfig): string[] {
+  const given = [...provisions.copy, ...provisions.link].filter(
+    (path) => !/(^|\/)(node_modules|\.?venv)$/.test(path),
+  );
+  const folders = given
+    .filter((path) => statSync(join(root, path), { throwIfNoEntry: false })?.isDirectory())
+    .slice(0, MOST_FOLDERS);
+  const paths = [
+    ...given,
+    ...folders.flatMap((folder) => readdirSync(join(root, folder)).map((name) => `${folder}/${name}`)),
+  ];
+  const suspects = paths
+    .filter((path) => HELD_OUT.test(basename(path)))
+    .map((path) => relative(prefix, path));
+  return suspects.length > 0
+    ? [`The agent can read ${listOf(suspects)}. If that is held-out data, list it in holdout.hidden.`]
     : [];
 }

@@ -13,7 +13,7 @@ import type { Scope } from '../core/scope.js';
 import { blueprintOf } from './blueprint.js';
 import { findAgents, type FoundAgent } from './check-agents.js';
 import { Rehearsal, type RehearsedBaseline } from './check-baseline.js';
-import { evaluatorWarnings, filesOf } from './check-scope.js';
+import { evaluatorWarnings, filesOf, heldOutWarnings } from './check-scope.js';
 import { tryWrecking, type Wrecking } from './check-wreck.js';
 
 export interface Check {
@@ -70,6 +70,7 @@ export async function check(
       warnings: [
         ...config.warnings,
         ...evaluatorWarnings(config, files),
+        ...heldOutWarnings(config),
         ...rehearsal.warnings,
         ...(wrecking?.result === 'unchanged' ? [wrecking.detail] : []),
       ],

@@ -1,8 +1,9 @@
 import { execa } from 'execa';
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { basename, dirname, extname, join, relative } from 'node:path';
 import { orNull, userGit } from '../activities/git/git.js';
 import { dependencyFolders } from '../activities/start/provisions.js';
+import { makeRecipe } from './init-roles.js';
 import type { Survey } from './init-survey.js';
 
 /** An ignored path, relative to the workspace, and how a checkout would best get it. */
@@ -15,7 +16,8 @@ export interface Offer {
 const LITTER =
   /^(__pycache__|\.\w*_?cache|\.(tox|nox|idea|vscode|next|turbo|gradle|hypothesis|ipynb_checkpoints|DS_Store|coverage)|coverage|htmlcov|caches?|tmp|temp|logs?|wandb|mlruns)$|\.(py[co]|log|swp|tmp|egg-info|tsbuildinfo)$/i;
 const PRODUCT =
-  /^(dist|build|target|bin|obj|lib|out|outputs?|results?|runs|checkpoints?)(\.\w+)?$|\.(o|a|so|dylib|class|exe|out)$/i;
+  /^(dist|build|target|bin|obj|lib|out|outputs?|results?|runs|checkpoints?)(\.\w+)?$|\.(a|so|dylib|exe|out)$/i;
+const OBJECT = /\.(o|d|class)$/;
 const SECRET =
   /^\.|\.env(\.|$)|secret|credential|password|token(?!i[sz]er)|api.?key|service.?account|^id_|(^|[._-])keys?([._-]|$)|\.(pem|p12|pfx|tfvars)$/i;
 const DATA =
@@ -30,8 +32,15 @@ export async function offerIgnored(survey: Survey, commands: string[]): Promise<
   const { root, prefix } = survey.repository;
   const local = (path: string) => relative(join(root, prefix), join(root, path));
   const dependencies = dependenciesOf(survey);
+  // A copy of a program that the user has built would be measured in place of the candidate's.
+  const isBuilt = (path: string) =>
+    OBJECT.test(path) || makeRecipe(survey.workspace, local(path)) !== null || isProgram(join(root, path));
   const others = survey.ignored.filter(
-    (path) => path.startsWith(prefix) && !dependencies.includes(path) && !LITTER.test(basename(path)),
+    (path) =>
+      path.startsWith(prefix) &&
+      !dependencies.includes(path) &&
+      !LITTER.test(basename(path)) &&
+      !isBuilt(path),
   );
   const offers: Offer[] = dependencies.map((path) => ({ path: local(path), how: 'copy', suggested: true }));
   for (const [pattern, paths] of [...grouped(others)].slice(0, MOST_OFFERS)) {
@@ -51,6 +60,11 @@ export function dependenciesOf({ repository, ignored }: Survey): string[] {
   const isEnvironment = (path: string) =>
     path === repository.prefix + basename(path) && existsSync(join(repository.root, path, 'pyvenv.cfg'));
   return [...new Set([...dependencyFolders(repository, ignored), ...ignored.filter(isEnvironment)])];
+}
+
+function isProgram(path: string): boolean {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  return stats !== undefined && stats.isFile() && (stats.mode & 0o111) !== 0 && extname(path) === '';
 }
 
 /** Many files of a kind in one folder become a glob. */

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join, relative } from 'node:path';
+import { readIfThere } from '../activities/host/files.js';
 import { shellWord } from '../core/text.js';
 import { dependenciesOf } from './init-checkout.js';
 import { makeRecipe, packageScripts } from './init-roles.js';
@@ -20,8 +21,8 @@ export function testCommand(survey: Survey): string | null {
   }
   if (has('Cargo.toml')) return 'cargo test';
   if (has('go.mod')) return 'go test ./...';
-  if (files.some((path) => /(^|\/)(test_[^/]*|[^/]*_test)\.py$/.test(path)))
-    return `${python(survey)} -m pytest`;
+  const pythonTest = files.find((path) => /(^|\/)(test_[^/]*|[^/]*_test)\.py$/.test(path));
+  if (pythonTest) return `${python(survey)} -m ${pythonRunner(survey, pythonTest)}`;
   if (has('gradlew')) return './gradlew test';
   if (has('pom.xml')) return 'mvn test';
   const target = ['test', 'check'].find((name) => makeRecipe(workspace, name) !== null);
@@ -29,10 +30,19 @@ export function testCommand(survey: Survey): string | null {
 }
 
 /** By a relative path, which leads to the checkout's own copy of the environment. */
-function python(survey: Survey): string {
+export function python(survey: Survey): string {
   const { root, prefix } = survey.repository;
   const program = dependenciesOf(survey)
     .map((folder) => join(root, folder, 'bin/python'))
     .findLast((path) => existsSync(path));
   return program ? shellWord(relative(join(root, prefix), program)) : 'python3';
+}
+
+/** pytest also runs unittest's tests, but only if it is installed. */
+function pythonRunner(survey: Survey, test: string): string {
+  const isUnittest = /^(import|from) unittest\s/m.test(readIfThere(join(survey.repository.root, test)) ?? '');
+  const program = python(survey);
+  return isUnittest && program !== 'python3' && !existsSync(join(survey.workspace, program, '../pytest'))
+    ? 'unittest'
+    : 'pytest';
 }

@@ -67,6 +67,10 @@ function leadsTo(command: string, folder: string): string[] {
       const script = packageScripts(folder).get(name);
       return script === undefined ? [] : ['package.json', script];
     }),
+    // `./bench` is built from a source of that name.
+    ...[...command.matchAll(/(?:^|\s)\.\/([\w/-]+)(?=\s|$)/g)].flatMap(([, program = '']) =>
+      ['c', 'cc', 'cpp', 'cu'].map((kind) => `${program}.${kind}`),
+    ),
     ...after('make').flatMap((target) => ['Makefile', makeRecipe(folder, target) ?? '']),
     ...after(String.raw`python[\d.]*(?:\s+-\w)*\s+-m`)
       .map((module) => module.replaceAll('.', '/'))

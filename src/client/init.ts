@@ -7,7 +7,7 @@ import { parseGoal, type Goal } from '../core/goal.js';
 import { inRepository, matcher } from '../core/scope.js';
 import { listOf } from '../core/text.js';
 import { offerIgnored } from './init-checkout.js';
-import { testCommand } from './init-gates.js';
+import { python, testCommand } from './init-gates.js';
 import { filesBehind } from './init-roles.js';
 import { suggestFrozen } from './init-scope.js';
 import { isThere, PAPERS, type Survey } from './init-survey.js';
@@ -83,7 +83,10 @@ async function makeGoal(survey: Survey, wishes: Wishes) {
     $schema: schema.reference,
     scalar: metricCmd ? { name: metric, direction, extract_cmd: metricCmd, target } : undefined,
     gates: gates.map((cmd, index) => ({ name: gateName(gates, index), cmd })),
-    scope: { allow: allow ?? [], frozen: wishes.frozen ?? suggestFrozen(survey, commands, allow) },
+    scope: {
+      allow: allow?.length ? allow : undefined,
+      frozen: wishes.frozen ?? suggestFrozen(survey, commands, allow),
+    },
     checkout,
   };
   const { goal } = parseGoal(JSON.stringify(draft), 'The goal');
@@ -99,6 +102,11 @@ async function makeGoal(survey: Survey, wishes: Wishes) {
   const notes = [
     ...(leftOut.length > 0
       ? [`Checkouts go without the ignored ${listOf(leftOut)}. If one is needed, add it to checkout.copy.`]
+      : []),
+    ...(/^python[\d.]*\s/.test(metricCmd ?? '') && python(survey) !== 'python3'
+      ? [
+          `The metric's command finds the virtual environment only while it is activated. ${python(survey)} always does.`,
+        ]
       : []),
     ...(uncommitted.length > 0 ? [`A run starts from HEAD, so commit ${listOf(uncommitted)} first.`] : []),
   ];

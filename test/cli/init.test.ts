@@ -44,6 +44,42 @@ test('what init writes passes check without a warning about itself', async () =>
   expect(checked.warnings).toEqual([expect.stringContaining('max_cost_usd')]);
 });
 
+test('a built program is not copied, and its source is frozen as the evaluator', async () => {
+  const root = makeRepository(
+    {
+      ...empty('bench.c', 'work.c'),
+      Makefile: 'bench: bench.c work.c\n\tcc -o $@ $^\n',
+      '.gitignore': 'bench\n*.o\n',
+    },
+    empty('bench', 'work.o'),
+  );
+  const { stdout } = await cli(
+    'init',
+    root,
+    '--metric',
+    'ms',
+    '--direction',
+    'min',
+    '--metric-cmd',
+    './bench',
+    '--gate',
+    'make bench',
+    '--json',
+  );
+  expect(JSON.parse(stdout)).toMatchObject({
+    notes: [],
+    goal: { scope: { frozen: expect.arrayContaining(['bench.c']) } },
+  });
+  expect(readJson(root, 'goal.json').checkout).toBeUndefined();
+});
+
+test('check warns of copied data that looks held out', async () => {
+  const root = makeRepository({ ...FILES, '.gitignore': 'data\n' }, empty('data/train.csv', 'data/test.csv'));
+  await cli('init', root, ...METRIC);
+  const { warnings } = JSON.parse((await cli('check', root, '--agent-cmd', 'true', '--json')).stdout);
+  expect(warnings).toContainEqual(expect.stringContaining('can read data/test.csv. If'));
+});
+
 test('it overwrites nothing', async () => {
   const root = makeRepository({ ...FILES, 'plan.md': 'Mine.\n' });
   const first = await cli('init', root, ...METRIC, '--json');
@@ -105,6 +141,10 @@ test.each([
   ['npm test', { 'package.json': { scripts: { test: 'vitest' } } }],
   ['pnpm test', { 'package.json': { scripts: { test: 'vitest' } }, 'pnpm-lock.yaml': '' }],
   [null, { 'package.json': { scripts: { test: 'echo "Error: no test specified" && exit 1' } } }],
+  [
+    '.venv/bin/python -m unittest',
+    { '.gitignore': '.venv', 'test_a.py': 'import unittest\n', '.venv/bin/python': '' },
+  ],
   ['.venv/bin/python -m pytest', { '.gitignore': '.venv', ...empty('test_a.py', '.venv/bin/python') }],
   ['cargo test', empty('Cargo.toml')],
   ['go test ./...', empty('go.mod')],

@@ -83,6 +83,30 @@ describe.concurrent('parallel agents', () => {
     expect(night.status.verdict).toBe('SHIPPED');
   });
 
+  test("a worker's death costs only the proposals under way, which then get the newest hints", async () => {
+    const home = makeHome();
+    const project = makeProject({
+      files: SUM,
+      steps: [`${hold('first')}; echo 1 > part-1`, 'echo 2 > part-2', 'echo 3 > part-3'],
+    });
+    const night = home.records(project.id);
+    const running = home.cli('run', ...project.flags, '--parallel', '3');
+    await until(
+      () => isHeld(project, 'first') && [2, 3].every((n) => readJson(night.dir, `iter/${n}/eval.json`)),
+    );
+    running.kill('SIGKILL');
+    await running;
+    await home.cli('inject', project.id, 'Mind the cache');
+    const resumed = home.cli('resume', project.id);
+    await until(() => callsOf(project, 'propose-1').length === 2);
+    release(project, 'first');
+
+    expect((await resumed).exitCode).toBe(1);
+    expect(night.iterations.map(({ a }) => a.value)).toEqual([11, 13, 16]);
+    expect(callsOf(project, 'propose').sort()).toEqual(['propose-1', 'propose-1', 'propose-2', 'propose-3']);
+    expect(read(project.probe, 'propose-1.md')).toContain('Mind the cache');
+  });
+
   test('a pause lets those in flight land', async () => {
     const night = await start(
       { files: SUM, steps: [1, 2, 3].map((n) => `${hold('all')}; echo 1 > part-${n}`) },

@@ -44,6 +44,7 @@ async function gatherEvidence(
   path: string,
   { worktree, base_ref = 'main' }: ReviewOptions,
 ): Promise<Evidence> {
+  if (ledger.rows.length === 0) return { scope: unchecked('there is no ledger to hold it against') };
   const folder = dirname(path);
   const holder =
     basename(folder) === 'loop' && basename(dirname(folder)) === 'evals' ? join(folder, '../..') : undefined;
