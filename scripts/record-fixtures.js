@@ -48,7 +48,7 @@ await inLab(async ({ scratch, home, cli, repository, worker }) => {
     const history = await handle.fetchHistory();
     writeFileSync(
       join(folder, `${name}.history.json.gz`),
-      gzipSync(historyToJSON(history).replaceAll(`@${hostname()}"`, '@worker"')),
+      gzipSync(historyToJSON(history).replaceAll(`@${hostname()}`, '@worker')),
     );
     return history;
   }

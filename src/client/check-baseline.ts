@@ -5,7 +5,6 @@ import { keepProducts, measureHidden } from '../activities/steps/after-evaluatio
 import { evaluate, type Evaluation, type EvaluationRequest } from '../activities/steps/evaluate.js';
 import { explainFailure, failingGatesNote, takeBaseline, type Baseline } from '../core/baseline.js';
 import { gain } from '../core/direction.js';
-import { listOf } from '../core/text.js';
 
 export interface RehearsedBaseline extends Pick<Baseline, 'metric' | 'noise' | 'holdout' | 'b' | 'c'> {
   value: number;

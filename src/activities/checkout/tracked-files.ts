@@ -30,13 +30,7 @@ export class TrackedFiles {
     const { tree, drift } = this;
     [this.tree, this.drift] = [null, null];
     rmSync(`${this.index}.lock`, { force: true });
-    const isLarge = (statSync(this.index, { throwIfNoEntry: false })?.size ?? 0) > LARGE_INDEX;
-    const changes =
-      tree &&
-      drift &&
-      (isLarge || tree === commit) &&
-      (tree === commit ? [] : await this.store.changes(tree, commit));
-    const paths = changes && drift ? [...new Set([...drift, ...changes.map(({ path }) => path)])] : null;
+    const paths = tree && drift && (await this.differing(tree, drift, commit));
     if (!paths || paths.length > MOST_NAMED || !(await this.restore(commit, paths)))
       await this.git(['read-tree', '--reset', '-u', commit]);
     this.tree = commit;
@@ -94,6 +88,13 @@ export class TrackedFiles {
   async modified(): Promise<string[]> {
     this.drift = fields(await this.git(['diff', '-z', '--name-only', '--no-renames', '--ignore-submodules']));
     return this.drift;
+  }
+
+  /** Null where it isn't worth finding out. */
+  private async differing(tree: string, drift: string[], commit: string): Promise<string[] | null> {
+    if (tree === commit) return drift;
+    if (statSync(this.index).size < LARGE_INDEX) return null;
+    return [...new Set([...drift, ...(await this.store.changes(tree, commit)).map(({ path }) => path)])];
   }
 
   private async restore(commit: string, paths: string[]): Promise<boolean> {
