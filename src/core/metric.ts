@@ -1,5 +1,5 @@
 import { isNumber, isNumberAndUnit, readQuantity } from './quantity.js';
-import { oneLine, withoutColour } from './text.js';
+import { oneLine, withoutEscapes } from './text.js';
 import { convertUnit } from './units.js';
 
 /** How the baseline was printed. Later readings are held to it. */
@@ -28,7 +28,7 @@ export function readMetric(
   metric: { name: string; pattern?: string },
   baseline?: ReadingStyle,
 ): Reading {
-  const output = withoutColour(stdout).replace(/\r\n?/g, '\n').replace(GROUPING_SPACE, '').trim();
+  const output = withoutEscapes(stdout).replace(/\r\n?/g, '\n').replace(GROUPING_SPACE, '').trim();
   const mend = `Print a line "METRIC ${metric.name}=<number>", or set scalar.pattern.`;
   if (output === '') return { failure: `nothing was printed to stdout. ${mend}` };
 

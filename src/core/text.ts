@@ -3,7 +3,7 @@
 const UNPRINTABLE = /[\u0000-\u0008\u000b-\u001f\u007f-\u009f\u202a-\u202e\u2066-\u2069]/g;
 // Besides colours: the character set that `tput sgr0` selects, and links and window titles.
 // eslint-disable-next-line no-control-regex
-const COLOUR_CODES = /\u001b(?:\[[0-?]*[ -/]*[@-~]|\(B|\][^\u0007\u001b\n]*(?:\u0007|\u001b\\))/g;
+const ESCAPES = /\u001b(?:\[[0-?]*[ -/]*[@-~]|\(B|\][^\u0007\u001b\n]*(?:\u0007|\u001b\\))/g;
 
 /** Spells out control characters, so that text from an agent or a command stays text. */
 export function printable(text: string): string {
@@ -13,7 +13,11 @@ export function printable(text: string): string {
   });
 }
 
-export const withoutColour = (text: string): string => text.replace(COLOUR_CODES, '');
+export const withoutEscapes = (text: string): string => text.replace(ESCAPES, '');
+
+/** Leaves the other escapes, for `printable` to show. */
+export const withoutColour = (text: string): string =>
+  text.replace(ESCAPES, (code) => (/[mB]$/.test(code) ? '' : code));
 
 export const oneLine = (text: string, length = 200): string =>
   head(printable(text.replace(/\s+/g, ' ').trim()), length);

@@ -44,7 +44,7 @@ describe.concurrent('a run', () => {
     writeFiles(probe, {
       'bin/git': `#!/bin/sh
 PROBE='${probe}'
-if [ "$1" = add ]; then mkdir "$PROBE/once" 2> /dev/null && kill -INT $$; ${HOLD}; fi
+if [ "$3" = add ]; then mkdir "$PROBE/once" 2> /dev/null && kill -INT $$; ${HOLD}; fi
 exec '${which.sync('git')}' "$@"`,
     });
     chmodSync(join(probe, 'bin/git'), 0o755);
