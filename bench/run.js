@@ -23,8 +23,9 @@ const overhead = (files, iterations, target) => async () => {
 
 /** Each gives rows of measure, figure and target. */
 const BENCHMARKS = {
-  noise: () =>
-    Object.entries(simulateNoise(rule, { nights: 1000, seed: 1 })).flatMap(([machine, figures]) => [
+  noise() {
+    const { deterministic, ...noisy } = simulateNoise(rule, { nights: 1000, seed: 1 });
+    const rows = Object.entries(noisy).flatMap(([machine, figures]) => [
       [
         `${machine}: kept with no real gain`,
         percent(Math.max(figures.falseKeepRate, figures.falseKeepRateWithGains)),
@@ -40,7 +41,16 @@ const BENCHMARKS = {
         `${figures.evaluationsWithoutGains.toFixed(2)} / ${figures.evaluationsWithGains.toFixed(2)}`,
         'at most 3.5',
       ],
-    ]),
+    ]);
+    return [
+      ...rows,
+      [
+        'deterministic: evaluations a candidate, after the baseline',
+        `${deterministic.candidateEvaluations}`,
+        'exactly 1',
+      ],
+    ];
+  },
   async 'wall-clock'() {
     const { kept, evaluationsEach } = await benchWallClock();
     return [

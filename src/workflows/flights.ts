@@ -83,9 +83,9 @@ export class Flights {
   private mayLaunch(iteration: number): boolean {
     const { run, flights } = this;
     const { parallel } = run.opened.options;
-    // One that is held up only by a slower agent ahead of it makes room for another.
-    const slowest = flights.find(({ stage }) => stage === 'proposing')?.iteration ?? Infinity;
-    const heldUp = flights.filter((flight) => flight.stage === 'queued' && flight.iteration > slowest).length;
+    // One that only waits for those ahead of it makes room for another.
+    const next = run.past.last.iteration + 1;
+    const heldUp = flights.filter((flight) => flight.stage === 'queued' && flight.iteration > next).length;
     if (flights.length - heldUp >= parallel || flights.length >= 2 * parallel) return false;
     if (run.stopping ?? (run.steering.paused || run.steering.approving.length > 0 || run.needsNewHistory()))
       return false;

@@ -76,6 +76,14 @@ async function compare(
       };
     }
     const side = move.measure;
+    // Without noise to sample, one reading of the incumbent serves every flight on that machine.
+    const place = `${evaluator.machine ?? ''} ${incumbent.commit}`;
+    const known = baseline.noise.mode === 'sampled' ? undefined : run.incumbentReadings.get(place);
+    if (side === 'incumbent' && known !== undefined) {
+      samples.incumbent.push(known);
+      continue;
+    }
+
     const label = `${side}-${samples[side].length + 1}`;
     const reading = await evaluator.evaluate(
       side === 'candidate' ? { commit, label, mustPass } : { commit: incumbent.commit, label },
@@ -96,5 +104,6 @@ async function compare(
         },
       };
     samples[side].push(reading.value);
+    if (side === 'incumbent') run.incumbentReadings.set(place, reading.value);
   }
 }

@@ -26,6 +26,8 @@ export class Run {
   outOfStep = false;
   readonly display: Display;
   readonly flights = new Flights(this);
+  /** Readings of incumbents by machine and commit, which flights share until the ledger has them. */
+  readonly incumbentReadings = new Map<string, number>();
   private readonly work = new CancellationScope();
   private readonly unlogged: string[] = [];
   private unsaved = false;
