@@ -42,7 +42,8 @@ const locate = ({ port, uiPort }: ServerFile) => ({
 
 /** The server process itself holds this lock, so its pid is never mistaken for a later process's. */
 const isAlive = () => isLocked(file('alive.lock'));
-const isReady = () => readIfThere(file('server.log'))?.includes(`:${saved()?.port ?? 0}\n`) ?? false;
+/** By its banner. The address alone won't do, as the complaint that it is taken holds it too. */
+const isReady = () => /^(Temporal )?Server: .*:\d+$/im.test(readIfThere(file('server.log')) ?? '');
 
 export function runningServer(): EmbeddedServer | null {
   const server = saved();

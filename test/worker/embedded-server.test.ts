@@ -1,10 +1,11 @@
 import getPort, { portNumbers } from 'get-port';
 import { randomInt } from 'node:crypto';
-import { rmSync } from 'node:fs';
+import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { isLocked } from '../../src/activities/host/lock.js';
+import { ensureServer } from '../../src/worker/embedded-server.js';
 import { read, readJson, writeFiles } from '../support/files.js';
 import { makeHome, until } from '../support/home.js';
 import { HOLD, release, timesHeld, untilHeld } from '../support/processes.js';
@@ -83,4 +84,18 @@ it.concurrent('two runs that start at one moment share one server, and `down` en
   expect(isUp()).toBe(true);
   expect((await home.cli('down')).stdout).toContain('has ended');
   expect(isUp()).toBe(false);
+});
+
+it('a server that loses its port as it starts is not taken for ready', async ({ home }) => {
+  const { port } = readJson(home.path, 'server/server.json');
+  const loser = `#!/bin/sh
+mkdir lost 2>/dev/null || exec '${home.env.AUTOLOOP_TEMPORAL_CLI}' "$@"
+echo 'level=ERROR msg="Failed to start gRPC listener" service=frontend address=127.0.0.1:${port}'
+sleep 1
+`;
+  writeFileSync(join(home.path, 'temporal'), loser, { mode: 0o755 });
+  vi.stubEnv('AUTOLOOP_HOME', home.path).stubEnv('AUTOLOOP_TEMPORAL_CLI', join(home.path, 'temporal'));
+  await ensureServer(console.error).finally(vi.unstubAllEnvs);
+  expect(existsSync(join(home.path, 'server/lost'))).toBe(true);
+  expect(read(home.path, 'server/server.log')).toContain(`Server:  localhost:${port}`);
 });
