@@ -91,6 +91,14 @@ export function gaugeOf({ gauges, baseline }: Progress, machine: string | null):
   return (Object.hasOwn(gauges, key) ? gauges[key] : undefined) ?? newGauge(baseline.noise, []);
 }
 
+/** An evaluation worker that has a reading of the incumbent. Null if only the home has, or none. */
+export function machineKnowingIncumbent({ gauges }: Progress): string | null {
+  const known = Object.entries(gauges).find(
+    ([key, { incumbent }]) => key !== machineKey(null) && incumbent.length > 0,
+  );
+  return known?.[0] ?? null;
+}
+
 const isAgentFailure = (gate: string | null): boolean => gate === 'agent_error' || gate === 'no_change';
 
 const machineKey = (machine: string | null) => machine ?? 'home';

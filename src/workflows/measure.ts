@@ -1,7 +1,7 @@
 import type { Proposal } from '../activities/steps/proposer.js';
 import type { IterationRecord } from '../core/ledger.js';
 import { nextMove, type Samples } from '../core/noise.js';
-import { gaugeOf, type Progress } from '../core/progress.js';
+import { gaugeOf, machineKnowingIncumbent, type Progress } from '../core/progress.js';
 import { judgeMeasurement, noImprovement, passesMoreGates, type Rejection } from '../core/ratchet.js';
 import type { Flight } from './flights.js';
 import type { Run } from './run.js';
@@ -36,8 +36,8 @@ export async function measure(run: Run, flight: Flight, candidate: Proposal | Tr
         );
   const current = { ...candidate, ...UNMEASURED, ...rebased };
   if (current.rejection) return current;
-  // Any machine will do for a new comparison.
-  evaluator.machine = null;
+  // All behind it wait for a candidate at the ratchet, so it skips the queue, for a machine that knows the incumbent.
+  evaluator.machine = flight.stage === 'judging' ? machineKnowingIncumbent(against) : null;
   const findings = await evaluator.onOneMachine(() =>
     compare(run, flight, current.commit ?? commit, against),
   );
@@ -76,18 +76,13 @@ async function compare(
       };
     }
     const side = move.measure;
-    // Without noise to sample, one reading of the incumbent serves every flight on that machine.
-    const place = `${evaluator.machine ?? ''} ${incumbent.commit}`;
-    const known = baseline.noise.mode === 'sampled' ? undefined : run.incumbentReadings.get(place);
-    if (side === 'incumbent' && known !== undefined) {
-      samples.incumbent.push(known);
-      continue;
-    }
-
     const label = `${side}-${samples[side].length + 1}`;
-    const reading = await evaluator.evaluate(
-      side === 'candidate' ? { commit, label, mustPass } : { commit: incumbent.commit, label },
-    );
+    const take = () =>
+      evaluator.evaluate(
+        side === 'candidate' ? { commit, label, mustPass } : { commit: incumbent.commit, label },
+      );
+    const isShared = side === 'incumbent' && baseline.noise.mode !== 'sampled';
+    const reading = await (isShared ? run.readings.of(incumbent.commit, evaluator.machine, take) : take());
     const broken = side === 'candidate' ? judgeMeasurement(incumbent, reading) : null;
     if (broken)
       return {
@@ -104,6 +99,5 @@ async function compare(
         },
       };
     samples[side].push(reading.value);
-    if (side === 'incumbent') run.incumbentReadings.set(place, reading.value);
   }
 }

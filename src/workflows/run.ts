@@ -7,6 +7,7 @@ import type { Notice, Steering } from '../core/status.js';
 import type { Usage } from '../core/usage.js';
 import { Display } from './display.js';
 import { Flights } from './flights.js';
+import { SharedReadings } from './shared-readings.js';
 import { callStep, reasonFor, type Args, type Result, type StepName, type StepOptions } from './steps.js';
 
 const LONG_HISTORY_EVENTS = 4000;
@@ -26,8 +27,7 @@ export class Run {
   outOfStep = false;
   readonly display: Display;
   readonly flights = new Flights(this);
-  /** Readings of incumbents by machine and commit, which flights share until the ledger has them. */
-  readonly incumbentReadings = new Map<string, number>();
+  readonly readings = new SharedReadings();
   private readonly work = new CancellationScope();
   private readonly unlogged: string[] = [];
   private unsaved = false;

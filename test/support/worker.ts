@@ -4,6 +4,12 @@ import { afterAll, beforeAll, inject } from 'vitest';
 import { makeHome } from './home.js';
 import { makeProject } from './project.js';
 
+export const isReady = (worker) =>
+  new Promise((ready, fail) => {
+    worker.stderr.on('data', (text) => String(text).includes('is ready') && ready());
+    worker.then(({ all }) => fail(new Error(`The worker has ended: ${all}`)));
+  });
+
 /** A standing `autoloop worker` for one test file, which makes a run much cheaper than `autoloop run` is. */
 export function useWorker({ env, flags = ['--evaluations', '8'] } = {}) {
   const home = makeHome({ env });
@@ -13,10 +19,7 @@ export function useWorker({ env, flags = ['--evaluations', '8'] } = {}) {
   let worker;
   beforeAll(async () => {
     worker = home.cli('worker', '--task-queue', taskQueue, ...flags);
-    await new Promise((ready, fail) => {
-      worker.stderr.on('data', (text) => String(text).includes('is ready') && ready());
-      worker.then(({ all }) => fail(new Error(`The worker has ended: ${all}`)));
-    });
+    await isReady(worker);
   });
   afterAll(async () => {
     worker.kill();

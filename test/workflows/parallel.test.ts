@@ -3,7 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { read, readJson } from '../support/files.js';
 import { makeHome, until } from '../support/home.js';
 import { callsOf, git, hold, isHeld, makeProject, release, SCALAR, setScore } from '../support/project.js';
-import { useWorker } from '../support/worker.js';
+import { isReady, useWorker } from '../support/worker.js';
 
 const { run, start, cli } = useWorker();
 
@@ -194,6 +194,26 @@ describe.concurrent('evaluation on other machines', () => {
     expect(night.iterations.map(({ b }) => b?.value)).toEqual([511, undefined, 512]);
     expect(readJson(night.dir, 'iter/3/eval.json').scalar_output_tail).toBe('112\n');
     expect(git(setup.remote, 'for-each-ref')).toBe('');
+  });
+
+  test('no machine measures a commit twice, and a rebased candidate goes where the incumbent is known', async ({
+    onTestFinished,
+  }) => {
+    const metric = 'echo $NAME $(git rev-parse HEAD) >> $PROBE/readings; sleep 0.3; sh eval.sh';
+    const steps = [1, 2, 3, 4, 5, 6].map((n) => `echo ${n % 2 ? 1 : -1} > part-${n}`);
+    const setup = setUp({
+      files: SUM,
+      goal: { scalar: { ...SCALAR, extract_cmd: metric } },
+      steps: together(steps),
+    });
+    await Promise.all(['one', 'two'].map((NAME) => isReady(machine(setup, { NAME }, onTestFinished))));
+    const night = await run(setup.project, { ...setup.options, parallel: 6 });
+
+    const kept = night.iterations.filter(({ verdict }) => verdict === 'accept');
+    expect(kept.map(({ a }) => a.value)).toEqual([11, 12, 13]);
+    expect(new Set(kept.map(({ machine }) => machine)).size).toBe(1);
+    const readings = read(night.probe, 'readings').trim().split('\n');
+    expect(readings).toEqual([...new Set(readings)]);
   });
 
   test('hidden files that are not committed are refused, with the reason', async () => {
