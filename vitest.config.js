@@ -1,7 +1,8 @@
 import { defineConfig } from 'vitest/config';
 
 const project = (name, include, timeout, settings) => ({
-  test: { name, include, testTimeout: timeout, hookTimeout: timeout, ...settings },
+  // Each file would otherwise spend a second or two on loading what the one before it had loaded.
+  test: { name, include, isolate: false, testTimeout: timeout, hookTimeout: timeout, ...settings },
 });
 const globalSetup = 'test/support/global-setup.ts';
 

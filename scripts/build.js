@@ -1,6 +1,6 @@
 // What tsc doesn't make: the prebuilt workflow bundle, the JSON Schema of goal.json, and the report's assets.
 import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
-import { execaSync } from 'execa';
+import { execa } from 'execa';
 import { chmodSync, copyFileSync, writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import writeFileAtomic from 'write-file-atomic';
@@ -9,9 +9,15 @@ import { goalSchema } from '../dist/core/goal.js';
 
 const inDist = (path) => fileURLToPath(new URL(`../dist/${path}`, import.meta.url));
 
+// The page's scripts are a project of their own, so that the rest of the source can't use the DOM's types.
+const browser = fileURLToPath(new URL('../src/report/browser', import.meta.url));
+const pageScripts = execa('tsc', ['--project', browser], { preferLocal: true, stdio: 'inherit' });
+
 const { code } = await bundleWorkflowCode({
   workflowsPath: inDist('workflows/index.js'),
   logger: new DefaultLogger('WARN'),
+  // These hold no state, and each workflow would otherwise set up their four hundred modules for itself.
+  preloadModules: ['@stdlib/stats-base-dists-t-quantile', 'simple-statistics'],
 });
 // The source map is most of the bundle, and every worker would parse it at its start. The SDK wants one, so it gets an empty one.
 const emptyMap = btoa(
@@ -34,9 +40,7 @@ writeFileSync(
   `${JSON.stringify({ title: 'autoloop goal', ...schema }, null, 2)}\n`,
 );
 
-// The page's scripts are a project of their own, so that the rest of the source can't use the DOM's types.
-const browser = fileURLToPath(new URL('../src/report/browser', import.meta.url));
-execaSync('tsc', ['--project', browser], { preferLocal: true, stdio: 'inherit' });
+await pageScripts;
 copyFileSync(`${browser}/style.css`, inDist('report/browser/style.css'));
 
 chmodSync(inDist('cli/main.js'), 0o755);

@@ -1,7 +1,7 @@
 import type { TreeEntry } from '../activities/git/store.js';
 import type { GateResult } from '../activities/records/run-directory.js';
 import type { Evaluation } from '../activities/steps/evaluate.js';
-import { measuredFloor } from '../core/noise.js';
+import { measuredFloor } from '../core/noise-baseline.js';
 import { listOf } from '../core/text.js';
 import type { Rehearsal, RehearsedBaseline } from './check-baseline.js';
 import type { Files } from './check-scope.js';

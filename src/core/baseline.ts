@@ -2,7 +2,7 @@ import type { Goal } from './goal.js';
 import { holdoutFloors, typical, wantsHoldoutReading } from './holdout.js';
 import { score, type BaselineRecord, type GateTally, type Split } from './ledger.js';
 import type { ReadingStyle } from './metric.js';
-import { calibrate, wantsBaselineReading } from './noise.js';
+import { calibrate, wantsBaselineReading } from './noise-baseline.js';
 import { listOf, printable } from './text.js';
 
 interface SplitReading {

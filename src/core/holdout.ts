@@ -1,7 +1,7 @@
 import { median } from 'simple-statistics';
 import type { Goal } from './goal.js';
 import type { BaselineRecord } from './ledger.js';
-import { measuredFloor } from './noise.js';
+import { measuredFloor } from './noise-baseline.js';
 
 const AGREEING_READINGS = 3;
 

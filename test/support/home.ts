@@ -12,7 +12,7 @@ export const CLI = join(ROOT, 'dist/cli/main.js');
 export const until = (check, timeout = 90_000) =>
   vi.waitFor(async () => (await check()) || Promise.reject(new Error(`Still waiting for ${check}`)), {
     timeout,
-    interval: 50,
+    interval: 100,
   });
 
 /**

@@ -83,7 +83,7 @@ export const callsOf = ({ probe }, phase = '') =>
 
 /** A step that goes on only once the test calls `release`. */
 export const hold = (name) =>
-  `touch "$PROBE/${name}.held"; until [ -e "$PROBE/${name}.go" ]; do sleep 0.05; done`;
+  `touch "$PROBE/${name}.held"; until [ -e "$PROBE/${name}.go" ]; do sleep 0.2; done`;
 
 export const isHeld = ({ probe }, name) => existsSync(join(probe, `${name}.held`));
 

@@ -11,7 +11,7 @@ const SUM = { 'eval.sh': 'echo "score: $(( $(cat score.txt part-* 2>/dev/null | 
 /** No agent goes on until all have begun, so that all start from the baseline. */
 const together = (steps) =>
   steps.map(
-    (step) => `until [ $(grep -c propose "$PROBE/calls") -ge ${steps.length} ]; do sleep 0.05; done; ${step}`,
+    (step) => `until [ $(grep -c propose "$PROBE/calls") -ge ${steps.length} ]; do sleep 0.2; done; ${step}`,
   );
 
 describe.concurrent('parallel agents', () => {
@@ -44,7 +44,7 @@ describe.concurrent('parallel agents', () => {
       {
         steps: [
           hold('slow'),
-          `until [ -e "$PROBE/slow.held" ]; do sleep 0.05; done; ${setScore(2)}`,
+          `until [ -e "$PROBE/slow.held" ]; do sleep 0.2; done; ${setScore(2)}`,
           `${setScore(3)}; ${hold('third')}`,
         ],
       },
