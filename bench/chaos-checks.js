@@ -3,8 +3,8 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
-import { readJson } from '../dist/activities/host/files.js';
-import { readLedger } from '../dist/activities/records/ledger-file.js';
+import { readJson } from '../dist/system/files.js';
+import { readLedger } from '../dist/records/ledger-file.js';
 import { ID } from './chaos-night.js';
 import { COST_OF_A_CALL, git } from './chaos-project.js';
 

@@ -5,15 +5,15 @@ import { randomInt } from 'node:crypto';
 import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { readIfThere, readJson, writeJson } from '../dist/activities/host/files.js';
-import { isLocked } from '../dist/activities/host/lock.js';
-import { inPackage } from '../dist/activities/host/package-root.js';
-import { readLines } from '../dist/activities/records/json-lines.js';
-import { send } from '../dist/activities/shell/process-tree.js';
+import { readIfThere, readJson, writeJson } from '../dist/system/files.js';
+import { isLocked } from '../dist/system/lock.js';
+import { inPackage } from '../dist/system/package-root.js';
+import { readLines } from '../dist/records/json-lines.js';
+import { send } from '../dist/shell/process-tree.js';
 import { makeProject } from './chaos-project.js';
 
 export const ID = 'night';
-const PATIENCE_MS = 120_000;
+const WAIT_MS = 120_000;
 
 export class Night {
   /** For each death of the worker: how many steps had finished, and what had been spent. */
@@ -108,7 +108,7 @@ export class Night {
   }
 
   async until(isSo, what) {
-    for (const deadline = performance.now() + PATIENCE_MS; !isSo(); await sleep(40)) {
+    for (const deadline = performance.now() + WAIT_MS; !isSo(); await sleep(40)) {
       this.signal.throwIfAborted();
       if (this.worker.exitCode !== null && !this.hasEnded)
         throw new Error(`the worker exited with ${this.worker.exitCode}`);

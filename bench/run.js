@@ -1,5 +1,5 @@
 // npm run bench [-- name ...] prints the figures of docs/performance.md. It wants an idle machine.
-import * as rule from '../dist/core/noise.js';
+import * as rule from '../dist/core/noise/index.js';
 import { simulateNoise } from './noise-simulation.js';
 import { benchOutput } from './output.js';
 import { benchLightCommands, benchLongRun, benchOverhead } from './overhead.js';

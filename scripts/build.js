@@ -5,7 +5,7 @@ import { chmodSync, copyFileSync, writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import writeFileAtomic from 'write-file-atomic';
 import { z } from 'zod';
-import { goalSchema } from '../dist/core/goal.js';
+import { goalSchema } from '../dist/core/goal/goal.js';
 
 const inDist = (path) => fileURLToPath(new URL(`../dist/${path}`, import.meta.url));
 
@@ -16,8 +16,8 @@ const pageScripts = execa('tsc', ['--project', browser], { preferLocal: true, st
 const { code } = await bundleWorkflowCode({
   workflowsPath: inDist('workflows/index.js'),
   logger: new DefaultLogger('WARN'),
-  // These hold no state, and each workflow would otherwise set up their four hundred modules for itself.
-  preloadModules: ['@stdlib/stats-base-dists-t-quantile', 'simple-statistics'],
+  // These hold no state, and each workflow would otherwise set them up for itself.
+  preloadModules: ['jstat', 'simple-statistics'],
 });
 // The source map is most of the bundle, and every worker would parse it at its start. The SDK wants one, so it gets an empty one.
 const emptyMap = btoa(

@@ -9,7 +9,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { gzipSync } from 'node:zlib';
 import { git, inLab, proposer, scoreGoal } from '../bench/lab.js';
-import { FORMAT } from '../dist/core/ledger.js';
+import { FORMAT } from '../dist/core/ledger/records.js';
 
 const folder = fileURLToPath(new URL(`../test/fixtures/format-${FORMAT}`, import.meta.url));
 if (existsSync(folder))

@@ -1,33 +1,27 @@
 import { join } from 'node:path';
-import type { Review } from '../core/review.js';
-import type { Phase, RunState } from '../core/status.js';
-import type { Usage } from '../core/usage.js';
-import type { Site } from './checkout/site.js';
-import { pushCommit } from './git/remote.js';
-import { writeJson } from './host/files.js';
-import { checkDisk } from './host/home.js';
-import type { Seat } from './host/seat.js';
-import { openRun, type OpenRun } from './records/open-run.js';
-import { runDirectory, runExists, type EvalReport } from './records/run-directory.js';
-import { reviewRun, type ReviewOptions } from './review/review-run.js';
-import { keepProducts, measureHidden } from './steps/after-evaluation.js';
-import { rebase } from './steps/candidate.js';
-import { conclude, finish } from './steps/close.js';
-import { evaluate, type Evaluation, type EvaluationRequest } from './steps/evaluate.js';
-import { asJob } from './steps/job.js';
-import { notify } from './steps/notify.js';
-import { open, type OpenRequest } from './steps/open.js';
-import { bootstrap, compress, propose } from './steps/proposer.js';
-import {
-  explainBaseline,
-  recordBaseline,
-  recordGate,
-  recordIteration,
-  saveEvalReport,
-} from './steps/record.js';
-import { remoteSite, type RemoteRun } from './steps/remote-site.js';
-import { askReviewer } from './steps/reviewer.js';
-import { saveSteering } from './steps/save-steering.js';
+import type { Review } from '../core/review/review.js';
+import type { Phase, RunState } from '../core/run/status.js';
+import type { Usage } from '../core/run/usage.js';
+import type { CheckoutPool } from '../checkout/pool.js';
+import { pushCommit } from '../git/remote.js';
+import { writeJson } from '../system/files.js';
+import { checkDisk } from '../system/home.js';
+import type { WorkerIdentity } from '../system/worker-identity.js';
+import { openRun, type OpenRun } from '../records/open-run.js';
+import { runDirectory, runExists, type EvalReport } from '../records/run-directory.js';
+import { reviewRun, type ReviewOptions } from '../review/review-run.js';
+import { keepProducts, measureHidden } from '../evaluation/after-evaluation.js';
+import { rebase } from './candidate.js';
+import { conclude, finish } from './close.js';
+import { evaluate, type Evaluation, type EvaluationRequest } from '../evaluation/evaluate.js';
+import { asJob } from './job.js';
+import { notify } from './notify.js';
+import { open, type OpenRequest } from './open.js';
+import { bootstrap, compress, propose } from './proposer.js';
+import { explainBaseline, recordBaseline, recordGate, recordIteration, saveEvalReport } from './record.js';
+import { remotePool, type RemoteRun } from '../evaluation/remote-pool.js';
+import { askReviewer } from './reviewer.js';
+import { saveSteering } from './save-steering.js';
 
 /** The envelope of every step. */
 export interface Call<A> {
@@ -53,13 +47,13 @@ export interface Done<R> {
 
 export type Activities = ReturnType<typeof createActivities>;
 
-export function createActivities(seat: Seat) {
+export function createActivities(identity: WorkerIdentity) {
   function step<A, R>(work: (call: Call<A>, signal: AbortSignal) => Promise<[R, Usage | null]>) {
     return (call: Call<A>): Promise<Done<R>> =>
-      asJob(call.run, call.key, seat.ownQueue, async (signal) => {
+      asJob(call.run, call.key, identity.ownQueue, async (signal) => {
         const began = performance.now();
         const [value, used] = await work(call, signal);
-        return { value, used, worker: seat.ownQueue, ms: Math.round(performance.now() - began) };
+        return { value, used, worker: identity.ownQueue, ms: Math.round(performance.now() - began) };
       });
   }
 
@@ -85,13 +79,13 @@ export function createActivities(seat: Seat) {
 
   /** A step that needs only a commit, and so can run on any machine. */
   const anywhere = <A extends EvaluationRequest, R>(
-    work: (site: Site, args: A, signal: AbortSignal, home: OpenRun | null) => Promise<R>,
+    work: (pool: CheckoutPool, args: A, signal: AbortSignal, home: OpenRun | null) => Promise<R>,
   ) =>
     step<A, R>(async (call, signal) => {
-      if (!call.remote) return inRun(call, (run) => work(run.site, call.args, signal, run));
+      if (!call.remote) return inRun(call, (run) => work(run.pool, call.args, signal, run));
       return [
         await work(
-          await remoteSite(seat.ownQueue, call.remote, call.args.commit, signal),
+          await remotePool(identity.ownQueue, call.remote, call.args.commit, signal),
           call.args,
           signal,
           null,
@@ -102,13 +96,13 @@ export function createActivities(seat: Seat) {
 
   return {
     /** A local activity: whichever worker opens a run becomes its home. */
-    locate: () => Promise.resolve(seat.ownQueue),
-    open: step(async ({ args }: Call<OpenRequest>, signal) => [await open(seat, args, signal), null]),
+    locate: () => Promise.resolve(identity.ownQueue),
+    open: step(async ({ args }: Call<OpenRequest>, signal) => [await open(identity, args, signal), null]),
     bootstrap: costly(bootstrap),
     propose: costly(propose),
     rebase: atHome(rebase),
-    pushCommit: atHome(async ({ config, site }, commit: string, signal) => {
-      if (config.remote) await pushCommit(site.store, config.remote, commit, signal);
+    pushCommit: atHome(async ({ config, pool }, commit: string, signal) => {
+      if (config.remote) await pushCommit(pool.store, config.remote, commit, signal);
     }),
     evaluate: anywhere(evaluateAndReport),
     measureHidden: anywhere(measureHidden),
@@ -131,12 +125,12 @@ export function createActivities(seat: Seat) {
 
 /** Output travels through Temporal only when it is the iteration's `eval.json` and was made elsewhere. */
 async function evaluateAndReport(
-  site: Site,
+  pool: CheckoutPool,
   request: EvaluationRequest & { reported: boolean },
   signal: AbortSignal,
   home: OpenRun | null,
 ): Promise<Omit<Evaluation, 'report'> & { report?: EvalReport }> {
-  const { report, ...summary } = await evaluate(site, request, signal);
+  const { report, ...summary } = await evaluate(pool, request, signal);
   if (request.reported && home) saveEvalReport(home, report);
   return request.reported && !home ? { ...summary, report } : summary;
 }

@@ -1,7 +1,7 @@
 import prettyMs from 'pretty-ms';
-import { check as rehearse, type Check } from '../client/check.js';
-import type { RehearsedBaseline } from '../client/check-baseline.js';
-import { describeScope } from '../core/scope.js';
+import { check as rehearse, type Check } from '../setup/check/check.js';
+import type { RehearsedBaseline } from '../setup/check/baseline.js';
+import { describeScope } from '../core/scope/scope.js';
 import { count, formatNumber, listOf, oneLine, printable } from '../core/text.js';
 import { answer, EXIT, interruption, paint, say } from './output.js';
 import { startOptionsOf, type StartFlags } from './start-flags.js';

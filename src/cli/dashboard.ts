@@ -1,8 +1,8 @@
 import prettyMs from 'pretty-ms';
 import sparkly from 'sparkly';
-import type { BaselineRecord, LedgerRecord } from '../core/ledger.js';
-import { describeGain } from '../core/ratchet.js';
-import type { RunState } from '../core/status.js';
+import type { BaselineRecord, LedgerRecord } from '../core/ledger/records.js';
+import { describeGain } from '../core/judge/ratchet.js';
+import type { RunState } from '../core/run/status.js';
 import { formatCost, formatNumber, listOf, oneLine } from '../core/text.js';
 import { paint } from './output.js';
 

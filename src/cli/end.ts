@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { readJson } from '../activities/host/files.js';
-import { EXIT_CODES, type Review } from '../core/review.js';
-import type { RunStatus } from '../core/status.js';
+import { readJson } from '../system/files.js';
+import { EXIT_CODES, type Review } from '../core/review/review.js';
+import type { RunStatus } from '../core/run/status.js';
 import { formatCost, printable } from '../core/text.js';
 import { answer, EXIT, say, type Output } from './output.js';
 import { verdictLines } from './review.js';

@@ -1,11 +1,11 @@
 import { createLogUpdate } from 'log-update';
 import { statSync } from 'node:fs';
-import { eventsPath, readEvents, type RunEvent } from '../activities/records/events.js';
-import { readLines } from '../activities/records/json-lines.js';
-import { ledgerPath, readState, runDirectory } from '../activities/records/run-directory.js';
-import { hasWorker } from '../client/status.js';
-import { isScored, type BaselineRecord, type LedgerRecord } from '../core/ledger.js';
-import { hasEnded, type RunState } from '../core/status.js';
+import { eventsPath, readEvents, type RunEvent } from '../records/events.js';
+import { readLines } from '../records/json-lines.js';
+import { ledgerPath, readState, runDirectory } from '../records/run-directory.js';
+import { hasWorker } from '../records/liveness.js';
+import { isScored, type BaselineRecord, type LedgerRecord } from '../core/ledger/records.js';
+import { hasEnded, type RunState } from '../core/run/status.js';
 import { oneLine, printable } from '../core/text.js';
 import { dashboard, recordLine } from './dashboard.js';
 import { paint } from './output.js';

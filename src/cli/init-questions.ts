@@ -1,8 +1,8 @@
 import { cancel, intro, isCancel, multiselect, outro, select, text } from '@clack/prompts';
-import { commandsOf, suggestGates, type Wishes } from '../client/init.js';
-import { offerIgnored } from '../client/init-checkout.js';
-import { suggestFrozen } from '../client/init-scope.js';
-import type { Survey } from '../client/init-survey.js';
+import { commandsOf, suggestGates, type Wishes } from '../setup/init/init.js';
+import { offerIgnored } from '../setup/init/checkout.js';
+import { suggestFrozen } from '../setup/init/scope.js';
+import type { Survey } from '../setup/init/survey.js';
 import { oneLine, printable } from '../core/text.js';
 
 class Cancelled extends Error {}

@@ -1,8 +1,14 @@
 import { relative } from 'node:path';
-import { init as write, suggestGates, whatIsLacking, type Initialized, type Wishes } from '../client/init.js';
-import { surveyOf } from '../client/init-survey.js';
+import {
+  init as write,
+  suggestGates,
+  whatIsLacking,
+  type Initialized,
+  type Wishes,
+} from '../setup/init/init.js';
+import { surveyOf } from '../setup/init/survey.js';
 import { InputError } from '../core/errors.js';
-import type { Goal } from '../core/goal.js';
+import type { Goal } from '../core/goal/goal.js';
 import { oneLine, printable, shellWord } from '../core/text.js';
 import { answer, EXIT, type Output } from './output.js';
 import { table } from './table.js';

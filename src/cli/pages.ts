@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { existingRun } from '../activities/records/run-directory.js';
+import { existingRun } from '../records/run-directory.js';
 import { printable } from '../core/text.js';
 import { writeReport } from '../report/write.js';
 import { startServer } from '../web/server.js';

@@ -1,7 +1,15 @@
-import { Command, InvalidArgumentError, Option } from 'commander';
+import { Command, Option } from 'commander';
 import { readFileSync } from 'node:fs';
-import parseDuration from 'parse-duration';
-import { inPackage } from '../activities/host/package-root.js';
+import { inPackage } from '../system/package-root.js';
+import { withInitFlags } from './flags/init.js';
+import {
+  withCapFlags,
+  withEvaluationsFlag,
+  withHostFlags,
+  withQueueFlag,
+  withStartFlags,
+} from './flags/start.js';
+import { number } from './flags/values.js';
 
 // Each command's code is loaded when it is called, so that the light ones never load Temporal.
 const load = {
@@ -175,77 +183,4 @@ export function createProgram(): Command {
   );
   command('mcp', 'serve MCP tools over stdio', 'mcp', load.mcp, 'serveMcp');
   return program;
-}
-
-const withStartFlags = (command: Command) =>
-  withCapFlags(command)
-    .option('--plan <file>', "default: the workspace's plan.md")
-    .option('--goal <file>', "default: the workspace's goal.json")
-    .option('--id <id>', 'default: a timestamped slug')
-    .option('--engine <name>', 'the proposer: claude (default), codex, gemini or opencode')
-    .option('--model <name>', "default: opus for claude, else the engine's own")
-    .option('--reviewer <name>', "an engine, or none (default: the proposer's)")
-    .option('--reviewer-model <name>', "default: the proposer's")
-    .option('--agent-cmd <command>', 'any shell command as the proposer')
-    .option('--reviewer-cmd <command>', 'any shell command as the reviewer')
-    .option('--agent-timeout <time>', 'such as 90s or 10m (default: 10m)', duration)
-    .option('--compress-every <k>', 'rewrite history.md every k iterations (default: 10)', number)
-    .option('--push-cmd <command>', 'gets each notice as its last argument; "" for none')
-    .option('--reconcile-cmd <command>', 'prints the JSON snapshot for reconcile records')
-    .option('--prompts <folder>', 'prompts that replace the built-in ones')
-    .option('--sandbox <mode>', 'auto (default), require or off')
-    .option('--parallel <n>', 'how many agents propose at once (default: 1)', number)
-    .option('--eval-queue <name>', 'evaluate on the workers of this task queue')
-    .option('--git-remote <remote>', 'where those workers fetch commits from');
-
-const withCapFlags = (command: Command) =>
-  command
-    .option('--max-iters <n>', "replaces the goal's cap on iterations", number)
-    .option('--max-cost-usd <n>', "replaces the goal's cap on cost", number)
-    .option('--max-minutes <n>', "replaces the goal's cap on working time", number)
-    .option('--max-tokens <n>', "replaces the goal's cap on tokens", number);
-
-const withHostFlags = (command: Command) =>
-  withEvaluationsFlag(command).option('--detach', 'go on in the background');
-
-const withEvaluationsFlag = (command: Command) =>
-  command.option('--evaluations <n>', 'how many evaluations this worker runs at once', count, 1);
-
-const withQueueFlag = (command: Command) =>
-  command.option('--task-queue <name>', 'the Temporal task queue', 'autoloop');
-
-const withInitFlags = (command: Command) =>
-  command
-    .option('--intent <text>', 'what the agent should do, for plan.md')
-    .option('--metric <name>', "the metric's name in the command's output (default: score)")
-    .option('--direction <min|max>', 'whether lower or higher is better')
-    .option('--metric-cmd <command>', 'prints the metric')
-    .option('--target <n>', 'end the run at this value', number)
-    .option('--gate <command...>', "commands that must go on passing (default: the repository's tests)")
-    .option('--no-gate', 'have no gates')
-    .option('--allow <path...>', 'what the agent may change')
-    .option('--frozen <path...>', 'what it may not (default: tests and the evaluator)')
-    .option(
-      '--copy <path...>',
-      'ignored paths to copy into each checkout (default: dependencies, small data)',
-    )
-    .option('--link <path...>', 'ignored paths to link there, read-only (default: large data)')
-    .option('-y, --yes', 'take the suggestions without asking');
-
-function number(text: string): number {
-  if (text.trim() === '' || !Number.isFinite(Number(text)))
-    throw new InvalidArgumentError('It must be a number, such as 20 or 0.5.');
-  return Number(text);
-}
-
-function count(text: string): number {
-  if (!/^[1-9]\d*$/.test(text.trim()))
-    throw new InvalidArgumentError('It must be a whole number, 1 or more.');
-  return Number(text);
-}
-
-function duration(text: string): number {
-  const ms = /^(\s*\d+(\.\d+)?\s*[a-z]+)+\s*$/i.test(text) ? parseDuration(text) : null;
-  if (!ms) throw new InvalidArgumentError('It must be a time with its unit, such as 90s, 10m or 1h30m.');
-  return ms;
 }

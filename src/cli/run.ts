@@ -4,15 +4,15 @@ import {
   readSteering,
   runExists,
   type RunConfig,
-} from '../activities/records/run-directory.js';
-import { findServer, type Server } from '../worker/connection.js';
+} from '../records/run-directory.js';
+import { findServer, type Server } from '../temporal/connection.js';
 import { detach } from '../client/detach.js';
 import { checkCaps, whyNotResumable } from '../client/resumable.js';
 import { unpause } from '../client/signals.js';
 import { prepare, start as submit } from '../client/start.js';
 import { localStatus, status } from '../client/status.js';
-import type { Caps } from '../core/goal.js';
-import { branchOf } from '../core/run-id.js';
+import type { Caps } from '../core/goal/goal.js';
+import { branchOf } from '../core/run/id.js';
 import { showEnd } from './end.js';
 import { follow } from './follow.js';
 import { answer, EXIT, interruption, say } from './output.js';

@@ -1,5 +1,5 @@
-import type { Caps } from '../core/goal.js';
-import type { StartOptions } from '../core/options.js';
+import type { Caps } from '../core/goal/goal.js';
+import type { StartOptions } from '../core/goal/options.js';
 import type { Output } from './output.js';
 
 export interface CapFlags extends Output {
@@ -26,6 +26,10 @@ const OPTIONS = {
   reconcileCmd: 'reconcile_cmd',
   prompts: 'prompts_dir',
   sandbox: 'sandbox',
+  writable: 'sandbox_writable',
+  agentDevices: 'agent_devices',
+  allowOverage: 'allow_overage',
+  keepAwake: 'keep_awake',
   parallel: 'parallel',
   evalQueue: 'eval_task_queue',
   gitRemote: 'git_remote',

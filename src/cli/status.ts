@@ -1,5 +1,5 @@
 import { list as listRuns, status as statusOf, type Status } from '../client/status.js';
-import { hasEnded } from '../core/status.js';
+import { hasEnded } from '../core/run/status.js';
 import { formatCost, formatNumber, oneLine, printable } from '../core/text.js';
 import { answer, type Output } from './output.js';
 import { table } from './table.js';

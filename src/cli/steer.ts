@@ -1,5 +1,5 @@
 import * as signals from '../client/signals.js';
-import { runExists } from '../activities/records/run-directory.js';
+import { runExists } from '../records/run-directory.js';
 import { localStatus } from '../client/status.js';
 import { answer, type Output } from './output.js';
 

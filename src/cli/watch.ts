@@ -1,4 +1,4 @@
-import { existingRun } from '../activities/records/run-directory.js';
+import { existingRun } from '../records/run-directory.js';
 import { result } from '../client/result.js';
 import { showEnd } from './end.js';
 import { follow } from './follow.js';

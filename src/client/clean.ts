@@ -1,11 +1,11 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
-import { removePath } from '../activities/host/copy.js';
-import { inHome } from '../activities/host/home.js';
-import { acquire } from '../activities/host/lock.js';
-import { seatKey, seatLock, seatOfRun } from '../activities/host/seat.js';
-import { existingRun, runExists, workDirectory } from '../activities/records/run-directory.js';
+import { removePath } from '../system/copy.js';
+import { inHome } from '../system/home.js';
+import { acquire } from '../system/lock.js';
+import { workerKey, workerLock, identityOfRun } from '../system/worker-identity.js';
+import { existingRun, runExists, workDirectory } from '../records/run-directory.js';
 import { InputError } from '../core/errors.js';
-import { hasEnded } from '../core/status.js';
+import { hasEnded } from '../core/run/status.js';
 import { localStatus } from './status.js';
 
 const DAY_MS = 24 * 3_600_000;
@@ -18,11 +18,11 @@ export async function clean(only: string[] = []): Promise<string[]> {
     (only.length === 0 || only.includes(id)) && runExists(id) && hasEnded(localStatus(id));
   const freed = [];
   for (const id of namesIn('work'))
-    if (isChosen(id) && (await removeUnlessTaken(seatKey(seatOfRun(id).ownQueue), workDirectory(id))))
+    if (isChosen(id) && (await removeUnlessTaken(workerKey(identityOfRun(id).ownQueue), workDirectory(id))))
       freed.push(id);
   if (only.length > 0) return freed;
 
-  for (const seat of namesIn('remote')) await removeUnlessTaken(seat, inHome('remote', seat));
+  for (const identity of namesIn('remote')) await removeUnlessTaken(identity, inHome('remote', identity));
   // What a start or a check that was killed has left.
   for (const folder of ['runs', 'work'] as const) {
     const drafts = namesIn(folder)
@@ -33,9 +33,9 @@ export async function clean(only: string[] = []): Promise<string[]> {
   return freed;
 }
 
-/** Holding the seat keeps a resume from using the folder meanwhile. A worker that is just leaving is waited for. */
-async function removeUnlessTaken(seat: string, path: string): Promise<boolean> {
-  const lock = await acquire(seatLock(seat), 2000);
+/** Holding the identity keeps a resume from using the folder meanwhile. A worker that is just leaving is waited for. */
+async function removeUnlessTaken(identity: string, path: string): Promise<boolean> {
+  const lock = await acquire(workerLock(identity), 2000);
   if (lock) await removePath(path).finally(() => lock.release());
   return lock !== null;
 }

@@ -1,16 +1,16 @@
 import type { Client } from '@temporalio/client';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { acquire } from '../activities/host/lock.js';
-import { seatKey, seatLock } from '../activities/host/seat.js';
-import { existingRun, readState } from '../activities/records/run-directory.js';
-import { keepHistoriesLonger, withClient } from '../worker/connection.js';
+import { acquire } from '../system/lock.js';
+import { workerKey, workerLock } from '../system/worker-identity.js';
+import { existingRun, readState } from '../records/run-directory.js';
+import { keepHistoriesLonger, withClient } from '../temporal/connection.js';
 import { whyNotResumable } from './resumable.js';
 import { RunWorkflow } from './run-workflow.js';
-import type { Caps } from '../core/goal.js';
-import { hasEnded, statusOf, type RunStatus } from '../core/status.js';
+import type { Caps } from '../core/goal/goal.js';
+import { hasEnded, statusOf, type RunStatus } from '../core/run/status.js';
 import { withWorker, type WorkerSettings } from '../worker/worker.js';
 
-export interface Hosting extends Omit<WorkerSettings, 'seat'> {
+export interface Hosting extends Omit<WorkerSettings, 'identity'> {
   /** Caps that replace the run's. */
   caps: Caps;
   /** Suspends the run. */
@@ -40,18 +40,18 @@ export function hostRun(id: string, hosting: Hosting): Promise<RunStatus> {
   async function host(client: Client) {
     if (server.embedded) await keepHistoriesLonger(client);
     const workflow = await RunWorkflow.find(client, id);
-    const takeSeat = () => acquire(seatLock(seatKey(workflow.seat.ownQueue)));
+    const lockIdentity = () => acquire(workerLock(workerKey(workflow.identity.ownQueue)));
 
-    let lock = await takeSeat();
+    let lock = await lockIdentity();
     if (!lock) await workflow.join(caps);
     while (!lock && !endOnDisk()) {
       await sleep(LOOK_EVERY_MS, undefined, { signal });
-      lock = await takeSeat();
+      lock = await lockIdentity();
     }
 
     return (
       endOnDisk() ??
-      withWorker({ ...hosting, seat: workflow.seat }, async () => {
+      withWorker({ ...hosting, identity: workflow.identity }, async () => {
         await workflow.ensure(caps);
         for (let looks = 1; ; looks++) {
           await sleep(LOOK_EVERY_MS, undefined, { signal });

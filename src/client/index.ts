@@ -1,8 +1,8 @@
 // The package's public interface. Every name here is a promise to users.
 export { InputError } from '../core/errors.js';
-export type { Caps } from '../core/goal.js';
-export type { StartOptions } from '../core/options.js';
-export type { Review, Verdict } from '../core/review.js';
+export type { Caps } from '../core/goal/goal.js';
+export type { StartOptions } from '../core/goal/options.js';
+export type { Review, Verdict } from '../core/review/review.js';
 export { resume, run } from './detach.js';
 export { result } from './result.js';
 export { review } from './review.js';

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { readWorker, runExists } from '../activities/records/run-directory.js';
-import { hasEnded } from '../core/status.js';
+import { readWorker, runExists } from '../records/run-directory.js';
+import { hasEnded } from '../core/run/status.js';
 import { status, type Status } from './status.js';
 
 const LOOK_EVERY_MS = 200;

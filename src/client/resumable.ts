@@ -1,8 +1,8 @@
-import { existingRun, readState } from '../activities/records/run-directory.js';
-import { capEnding, capsOf } from '../core/ending.js';
-import { capsSchema, type Caps } from '../core/goal.js';
-import { readLoosely } from '../core/loose-input.js';
-import { hasEnded } from '../core/status.js';
+import { existingRun, readState } from '../records/run-directory.js';
+import { capEnding, capsOf } from '../core/run/ending.js';
+import { capsSchema, type Caps } from '../core/goal/goal.js';
+import { readLoosely } from '../core/goal/loose-input.js';
+import { hasEnded } from '../core/run/status.js';
 
 export const checkCaps = (caps: Caps): Caps => readLoosely(capsSchema, caps, 'The caps').value;
 

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
-import { runExists } from '../activities/records/run-directory.js';
-import { reviewRun, type ReviewOptions } from '../activities/review/review-run.js';
-import type { Review } from '../core/review.js';
-import { isRunId } from '../core/run-id.js';
+import { runExists } from '../records/run-directory.js';
+import { reviewRun, type ReviewOptions } from '../review/review-run.js';
+import type { Review } from '../core/review/review.js';
+import { isRunId } from '../core/run/id.js';
 
 /** The morning review of a run, by its id, or of a ledger, by its path. It needs no server. */
 export function review(

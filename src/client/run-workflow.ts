@@ -1,19 +1,13 @@
 import { WorkflowExecutionAlreadyStartedError, WorkflowNotFoundError, type Client } from '@temporalio/client';
 import { basename } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isSeatTaken, seatOfRun, type Seat } from '../activities/host/seat.js';
-import {
-  existingRun,
-  readConfig,
-  readState,
-  readWorker,
-  type RunConfig,
-} from '../activities/records/run-directory.js';
-import type { Continuation } from '../activities/steps/open.js';
+import { isWorkerAlive, identityOfRun, type WorkerIdentity } from '../system/worker-identity.js';
+import { existingRun, readConfig, readState, readWorker, type RunConfig } from '../records/run-directory.js';
+import type { Continuation } from '../activities/open.js';
 import { InputError, messageOf } from '../core/errors.js';
-import type { Caps } from '../core/goal.js';
-import { describeScope } from '../core/scope.js';
-import { hasEnded, type RunStatus } from '../core/status.js';
+import type { Caps } from '../core/goal/goal.js';
+import { describeScope } from '../core/scope/scope.js';
+import { hasEnded, type RunStatus } from '../core/run/status.js';
 import { markdownText } from '../core/text.js';
 
 const QUESTION_MS = 2000;
@@ -25,35 +19,35 @@ export class RunWorkflow {
     private readonly client: Client,
     private readonly id: string,
     private readonly workflowId: string,
-    readonly seat: Seat,
+    readonly identity: WorkerIdentity,
   ) {}
 
   /** A run stays with the worker that it had, for as long as its workflow or that worker lives. */
   static async find(client: Client, id: string): Promise<RunWorkflow> {
     const last = readWorker(existingRun(id));
-    if (last && !isOver(id) && (isSeatTaken(last) || (await queueIfRunning(client, last.workflowId)))) {
+    if (last && !isOver(id) && (isWorkerAlive(last) || (await queueIfRunning(client, last.workflowId)))) {
       return new RunWorkflow(client, id, last.workflowId, last);
     }
-    return new RunWorkflow(client, id, id, seatOfRun(id));
+    return new RunWorkflow(client, id, id, identityOfRun(id));
   }
 
   /** Has the workflow go on: the one that Temporal has, or else a new one, from the run directory. */
   async ensure(caps: Caps): Promise<void> {
-    const { client, id, workflowId, seat } = this;
+    const { client, id, workflowId, identity } = this;
     const dir = existingRun(id);
     const queue = await queueIfRunning(client, workflowId);
-    const isOurs = queue === seat.taskQueue || (isOver(id) && queue === readWorker(dir)?.taskQueue);
+    const isOurs = queue === identity.taskQueue || (isOver(id) && queue === readWorker(dir)?.taskQueue);
     if (queue && !isOurs)
       throw new InputError(`The id ${id} is already used, by a workflow on the task queue ${queue}.`);
     // If the run is over, all that its workflow had left to do was to close.
     if (queue && !isOver(id)) return client.workflow.getHandle(workflowId).signal('resume', caps);
 
     const config = readConfig(dir);
-    const continuation: Continuation = { id, home: seat.ownQueue, reopen: { caps, ended: isOver(id) } };
+    const continuation: Continuation = { id, home: identity.ownQueue, reopen: { caps, ended: isOver(id) } };
     await client.workflow
       .start('autoloop', {
         workflowId,
-        taskQueue: seat.taskQueue,
+        taskQueue: identity.taskQueue,
         args: [config.options, continuation],
         workflowIdConflictPolicy: queue ? 'TERMINATE_EXISTING' : 'FAIL',
         ...presentation(config),
@@ -65,7 +59,7 @@ export class RunWorkflow {
 
   /** The same from a process that is not the worker. A run's own worker starts the workflow itself. */
   async join(caps: Caps): Promise<void> {
-    const isStanding = this.seat.taskQueue !== this.seat.ownQueue;
+    const isStanding = this.identity.taskQueue !== this.identity.ownQueue;
     if (isStanding || (!isOver(this.id) && (await queueIfRunning(this.client, this.workflowId))))
       await this.ensure(caps);
   }

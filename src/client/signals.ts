@@ -1,12 +1,12 @@
 import { WorkflowNotFoundError } from '@temporalio/client';
-import { noSuchRun, readWorker, runDirectory, runExists } from '../activities/records/run-directory.js';
+import { noSuchRun, readWorker, runDirectory, runExists } from '../records/run-directory.js';
 import { InputError } from '../core/errors.js';
-import type { Caps } from '../core/goal.js';
-import { hasEnded, unopenedStatus, type RunStatus } from '../core/status.js';
-import { hintProblem } from '../core/steering.js';
+import type { Caps } from '../core/goal/goal.js';
+import { hasEnded, unopenedStatus, type RunStatus } from '../core/run/status.js';
+import { hintProblem } from '../core/run/steering.js';
 import { listOf, oneLine } from '../core/text.js';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { findServer, serverIfThere, withClient } from '../worker/connection.js';
+import { findServer, serverIfThere, withClient } from '../temporal/connection.js';
 import { localStatus, status, type Status } from './status.js';
 
 const QUERY_MS = 3000;

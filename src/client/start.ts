@@ -1,19 +1,19 @@
 import { WorkflowExecutionAlreadyStartedError } from '@temporalio/client';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { DEFAULT_TASK_QUEUE } from '../activities/host/seat.js';
-import { runExists, type RunConfig } from '../activities/records/run-directory.js';
-import { createRun } from '../activities/start/create.js';
+import { DEFAULT_TASK_QUEUE } from '../system/worker-identity.js';
+import { runExists, type RunConfig } from '../records/run-directory.js';
+import { createRun } from '../setup/start/create.js';
 import { InputError } from '../core/errors.js';
-import type { StartOptions } from '../core/options.js';
-import { findServer, withClient, type Server } from '../worker/connection.js';
-import { blueprintOf } from './blueprint.js';
+import type { StartOptions } from '../core/goal/options.js';
+import { findServer, withClient, type Server } from '../temporal/connection.js';
+import { specFromClient } from '../setup/start/from-client.js';
 import { presentation, queueIfRunning } from './run-workflow.js';
 
 const OPENING_MS = 2000;
 
 /** Submits a run to a standing `autoloop worker`, and returns its id. */
 export async function start(options: StartOptions, { taskQueue = DEFAULT_TASK_QUEUE } = {}): Promise<string> {
-  const { config } = await blueprintOf(options);
+  const { config } = await specFromClient(options);
   const { id } = config;
   await withClient(await findServer(), (client) =>
     client.workflow.start('autoloop', {
@@ -35,12 +35,12 @@ export async function prepare(
   options: StartOptions,
   say?: (text: string) => void,
 ): Promise<{ config: RunConfig; server: Server }> {
-  const blueprint = await blueprintOf(options);
-  const { config } = blueprint;
+  const spec = await specFromClient(options);
+  const { config } = spec;
   const server = await findServer(say);
   if (await withClient(server, (client) => queueIfRunning(client, config.id)))
     throw usedByWorkflow(config.id);
-  await createRun(blueprint);
+  await createRun(spec);
   return { config, server };
 }
 

@@ -1,13 +1,6 @@
-import { isSeatTaken, seatOfRun } from '../activities/host/seat.js';
-import {
-  noSuchRun,
-  readState,
-  readWorker,
-  runDirectory,
-  runExists,
-  runIds,
-} from '../activities/records/run-directory.js';
-import { statusOf, unopenedStatus, type RunStatus } from '../core/status.js';
+import { hasWorker } from '../records/liveness.js';
+import { noSuchRun, readState, runDirectory, runExists, runIds } from '../records/run-directory.js';
+import { statusOf, unopenedStatus, type RunStatus } from '../core/run/status.js';
 
 export interface Status extends RunStatus {
   /** False for a run that has ended, and for one that is suspended and waits for `resume`. */
@@ -36,6 +29,3 @@ export function localStatus(id: string): Status {
   const known = state ? statusOf(state, dir) : { ...unopenedStatus(id, ''), task_dir: dir };
   return { ...known, worker_running: known.ended_at === null && hasWorker(id) };
 }
-
-export const hasWorker = (id: string): boolean =>
-  [readWorker(runDirectory(id)), seatOfRun(id)].some((seat) => seat && isSeatTaken(seat));

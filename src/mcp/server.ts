@@ -1,10 +1,9 @@
-import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
-import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
-import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
+import { McpServer, type CallToolResult } from '@modelcontextprotocol/server';
+import { StdioServerTransport } from '@modelcontextprotocol/server/stdio';
 import { finished } from 'node:stream/promises';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { readJson } from '../activities/host/files.js';
-import { inPackage } from '../activities/host/package-root.js';
+import { readJson } from '../system/files.js';
+import { inPackage } from '../system/package-root.js';
 import { TOOLS } from './tools.js';
 
 const INSTRUCTIONS =

@@ -1,9 +1,9 @@
-import type { ToolAnnotations } from '@modelcontextprotocol/sdk/types.js';
+import type { ToolAnnotations } from '@modelcontextprotocol/server';
 import { z } from 'zod';
-import { existingRun, readConfig } from '../activities/records/run-directory.js';
+import { existingRun, readConfig } from '../records/run-directory.js';
 import { inject, InputError, list, resume, review, run, status, stop } from '../client/index.js';
-import { capsSchema } from '../core/goal.js';
-import { startOptionsSchema } from '../core/options.js';
+import { capsSchema } from '../core/goal/goal.js';
+import { startOptionsSchema } from '../core/goal/options.js';
 
 interface Tool<Schema extends z.ZodType = z.ZodType> {
   title: string;

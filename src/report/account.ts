@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import { readIfThere } from '../activities/host/files.js';
-import { iterationDirectory } from '../activities/records/run-directory.js';
+import { readIfThere } from '../system/files.js';
+import { iterationDirectory } from '../records/run-directory.js';
 import { head } from '../core/text.js';
 import { fold, html, type Html } from './html.js';
 import type { Run } from './read-run.js';

@@ -1,5 +1,5 @@
 import { extent } from 'simple-statistics';
-import type { BaselineRecord, ScoredRecord, Split } from '../core/ledger.js';
+import type { BaselineRecord, ScoredRecord, Split } from '../core/ledger/records.js';
 import { formatNumber, oneLine } from '../core/text.js';
 import type { Plot, SeriesName } from './browser/plot.js';
 import { html, type Html } from './html.js';

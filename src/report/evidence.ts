@@ -6,8 +6,8 @@ import {
   readEvalReport,
   type EvalReport,
   type GateResult,
-} from '../activities/records/run-directory.js';
-import type { ScoredRecord } from '../core/ledger.js';
+} from '../records/run-directory.js';
+import type { ScoredRecord } from '../core/ledger/records.js';
 import { count, formatNumber, head, listOf, oneLine, tail } from '../core/text.js';
 import { diff } from './diff.js';
 import { facts, html, type Html } from './html.js';

@@ -1,6 +1,6 @@
 import prettyMs from 'pretty-ms';
-import { gain } from '../core/direction.js';
-import type { BaselineRecord, ScoredRecord, Split } from '../core/ledger.js';
+import { gain } from '../core/metric/direction.js';
+import type { BaselineRecord, ScoredRecord, Split } from '../core/ledger/records.js';
 import { count, formatCost, formatNumber } from '../core/text.js';
 import { html, type Html } from './html.js';
 import type { Run } from './read-run.js';

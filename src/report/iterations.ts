@@ -1,6 +1,6 @@
-import type { ScoredRecord } from '../core/ledger.js';
+import type { ScoredRecord } from '../core/ledger/records.js';
 import { KB } from '../core/limits.js';
-import { describeGain } from '../core/ratchet.js';
+import { describeGain } from '../core/judge/ratchet.js';
 import { formatCost, formatNumber, oneLine } from '../core/text.js';
 import { evidence } from './evidence.js';
 import { html, sizeOf, type Html } from './html.js';

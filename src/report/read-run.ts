@@ -1,11 +1,16 @@
 import { statSync } from 'node:fs';
-import { readLedger } from '../activities/records/ledger-file.js';
-import { ledgerPath, readConfig, readState, type RunConfig } from '../activities/records/run-directory.js';
-import { reviewRun } from '../activities/review/review-run.js';
-import { hasWorker } from '../client/status.js';
-import { isScored, type BaselineRecord, type LedgerRecord, type ScoredRecord } from '../core/ledger.js';
-import type { Review } from '../core/review.js';
-import { hasEnded, type RunState } from '../core/status.js';
+import { readLedger } from '../records/ledger-file.js';
+import { ledgerPath, readConfig, readState, type RunConfig } from '../records/run-directory.js';
+import { reviewRun } from '../review/review-run.js';
+import { hasWorker } from '../records/liveness.js';
+import {
+  isScored,
+  type BaselineRecord,
+  type LedgerRecord,
+  type ScoredRecord,
+} from '../core/ledger/records.js';
+import type { Review } from '../core/review/review.js';
+import { hasEnded, type RunState } from '../core/run/status.js';
 
 /** What a report is made from. The bulky files of the iterations are read later, as far as there is room. */
 export interface Run {

@@ -1,5 +1,5 @@
-import { isReconcile, type ReconcileRecord } from '../core/ledger.js';
-import { isObject } from '../core/loose-input.js';
+import { isReconcile, type ReconcileRecord } from '../core/ledger/records.js';
+import { isObject } from '../core/goal/loose-input.js';
 import { count, head, oneLine } from '../core/text.js';
 import { facts, fold, html, type Html } from './html.js';
 import type { Run } from './read-run.js';

@@ -1,5 +1,5 @@
-import { branchOf } from '../core/run-id.js';
-import { describeScope } from '../core/scope.js';
+import { branchOf } from '../core/run/id.js';
+import { describeScope } from '../core/scope/scope.js';
 import { count, head, listOf } from '../core/text.js';
 import { facts, html, type Html } from './html.js';
 import type { Run } from './read-run.js';

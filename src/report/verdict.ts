@@ -1,7 +1,7 @@
-import type { Review, Verdict } from '../core/review.js';
-import { DISCLAIMER } from '../core/review-text.js';
-import { branchOf } from '../core/run-id.js';
-import { hasEnded } from '../core/status.js';
+import type { Review, Verdict } from '../core/review/review.js';
+import { DISCLAIMER } from '../core/review/text.js';
+import { branchOf } from '../core/run/id.js';
+import { hasEnded } from '../core/run/status.js';
 import { head, listOf, oneLine } from '../core/text.js';
 import { html, utc, type Html } from './html.js';
 import type { Run } from './read-run.js';

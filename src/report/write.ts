@@ -1,8 +1,8 @@
 import { writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
-import { writeText } from '../activities/host/files.js';
+import { writeText } from '../system/files.js';
 import { InputError, messageOf } from '../core/errors.js';
-import type { RunState } from '../core/status.js';
+import type { RunState } from '../core/run/status.js';
 import { page } from './page.js';
 import { readRun } from './read-run.js';
 import { report } from './report.js';

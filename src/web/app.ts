@@ -1,7 +1,7 @@
 import { Hono } from 'hono';
 import { secureHeaders } from 'hono/secure-headers';
 import { streamSSE } from 'hono/streaming';
-import { runDirectory, runExists } from '../activities/records/run-directory.js';
+import { runDirectory, runExists } from '../records/run-directory.js';
 import { list } from '../client/status.js';
 import { page } from '../report/page.js';
 import { readRun } from '../report/read-run.js';

@@ -1,8 +1,8 @@
 import type { SSEStreamingApi } from 'hono/streaming';
-import { readEvents } from '../activities/records/events.js';
-import { runDirectory, runExists } from '../activities/records/run-directory.js';
+import { readEvents } from '../records/events.js';
+import { runDirectory, runExists } from '../records/run-directory.js';
 import { localStatus } from '../client/status.js';
-import { hasEnded } from '../core/status.js';
+import { hasEnded } from '../core/run/status.js';
 
 const POLL_MS = 200;
 /** The last events are written just after `state.json` shows the end, unless a crash comes between. */

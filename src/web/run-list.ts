@@ -1,5 +1,5 @@
 import type { Status } from '../client/status.js';
-import { hasEnded } from '../core/status.js';
+import { hasEnded } from '../core/run/status.js';
 import { count, formatCost, formatNumber } from '../core/text.js';
 import { html, utc } from '../report/html.js';
 import type { Content } from '../report/page.js';

@@ -7,19 +7,19 @@ import {
   type LogEntry,
 } from '@temporalio/worker';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { useLauncher } from '../activities/git/launcher.js';
-import { inPackage } from '../activities/host/package-root.js';
-import { seatKey, type Seat } from '../activities/host/seat.js';
+import { useLauncher } from '../git/launcher.js';
+import { inPackage } from '../system/package-root.js';
+import { workerKey, type WorkerIdentity } from '../system/worker-identity.js';
 import { createActivities } from '../activities/index.js';
-import { ownProcessesAs } from '../activities/shell/ownership.js';
-import { setEvaluationSlots } from '../activities/steps/evaluation-slots.js';
-import { endJobs } from '../activities/steps/job.js';
-import type { Server } from './connection.js';
+import { ownProcessesAs } from '../shell/ownership.js';
+import { setEvaluationSlots } from '../evaluation/slots.js';
+import { endJobs } from '../activities/job.js';
+import type { Server } from '../temporal/connection.js';
 import { messageOf } from '../core/errors.js';
 
 export interface WorkerSettings {
   /** The caller holds its lock. */
-  seat: Seat;
+  identity: WorkerIdentity;
   server: Server;
   /** How many evaluations it runs at once. */
   evaluations: number;
@@ -32,27 +32,27 @@ const CONNECT_MS = 60_000;
 
 /** Runs a worker for as long as `until` takes. It then ends the programs of steps under way, which a later worker retries. */
 export async function withWorker<T>(
-  { seat, server, evaluations, say }: WorkerSettings,
+  { identity, server, evaluations, say }: WorkerSettings,
   until: () => Promise<T>,
 ): Promise<T> {
   installRuntime(say);
-  await ownProcessesAs(seatKey(seat.ownQueue));
+  await ownProcessesAs(workerKey(identity.ownQueue));
   useLauncher();
   setEvaluationSlots(evaluations);
   const shared = {
     connection: await connect(server),
     namespace: server.namespace,
-    activities: createActivities(seat),
+    activities: createActivities(identity),
     // A cancellation reaches an activity with the answer to a heartbeat.
     maxHeartbeatThrottleInterval: '1s',
     // After a crash, the server offers workflow tasks to the dead worker for this long.
     stickyQueueScheduleToStartTimeout: '2s',
   } as const;
-  const isAlone = seat.taskQueue === seat.ownQueue;
+  const isAlone = identity.taskQueue === identity.ownQueue;
   const workers = await Promise.all([
     Worker.create({
       ...shared,
-      taskQueue: seat.taskQueue,
+      taskQueue: identity.taskQueue,
       workflowBundle: { codePath: inPackage('dist/workflow-bundle.js') },
       maxCachedWorkflows: 200,
       // Only evaluations come by a shared queue, and a busy worker leaves them to others.
@@ -63,7 +63,7 @@ export async function withWorker<T>(
       : [
           Worker.create({
             ...shared,
-            taskQueue: seat.ownQueue,
+            taskQueue: identity.ownQueue,
             maxConcurrentActivityTaskExecutions: STEPS_AT_ONCE,
           }),
         ]),

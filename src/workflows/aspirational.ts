@@ -1,6 +1,6 @@
-import type { Gate } from '../core/goal.js';
-import { advance } from '../core/progress.js';
-import { admitGates } from '../core/steering.js';
+import type { Gate } from '../core/goal/goal.js';
+import { advance } from '../core/ledger/progress.js';
+import { admitGates } from '../core/run/steering.js';
 import { oneLine } from '../core/text.js';
 import { Evaluator } from './evaluator.js';
 import type { Run } from './run.js';

@@ -1,11 +1,11 @@
 import { CancellationScope, continueAsNew } from '@temporalio/workflow';
-import type { Continuation } from '../activities/steps/open.js';
-import type { Ending } from '../core/ending.js';
-import type { RunStatus } from '../core/status.js';
+import type { Continuation } from '../activities/open.js';
+import type { Ending } from '../core/run/ending.js';
+import type { RunStatus } from '../core/run/status.js';
 import { lockApprovedGates } from './aspirational.js';
 import { bootstrap, measureBaseline } from './bootstrap.js';
 import { compress } from './compress.js';
-import type { Flight } from './flights.js';
+import type { Flight } from './scheduler.js';
 import { measure } from './measure.js';
 import { openRun } from './open.js';
 import { propose } from './propose.js';

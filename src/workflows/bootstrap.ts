@@ -1,10 +1,10 @@
-import { takeBaseline } from '../core/baseline.js';
-import { FORMAT, type BaselineRecord, type Draft } from '../core/ledger.js';
-import { beginAt } from '../core/progress.js';
+import { takeBaseline } from '../core/judge/baseline.js';
+import { FORMAT, type BaselineRecord, type Draft } from '../core/ledger/records.js';
+import { beginAt } from '../core/ledger/progress.js';
 import { offerGates } from './aspirational.js';
 import { Evaluator } from './evaluator.js';
-import { patiently } from './patience.js';
-import { errand } from './propose.js';
+import { askAgent } from './ask-agent.js';
+import { agentRequest } from './propose.js';
 import type { Run } from './run.js';
 
 /** Measures the first incumbent, as often as its noise calls for. If that fails, no model is called. */
@@ -19,9 +19,9 @@ export async function measureBaseline(run: Run): Promise<void> {
 /** Has the agent get to know the repository, and write the first notes. */
 export async function bootstrap(run: Run): Promise<void> {
   if (run.past.last.iteration > 0 || run.ending()) return;
-  const { gates } = await patiently(run, 0, () => {
+  const { gates } = await askAgent(run, 0, () => {
     run.display.enter('BOOTSTRAP', 0);
-    const args = errand(run, 0, 0);
+    const args = agentRequest(run, 0, 0);
     return run.interruptible(() => run.step('bootstrap', args, 'iter 0: first notes', args.timeoutMs));
   });
   await offerGates(run, 0, run.opened.goal.scalar ? [] : gates);

@@ -1,6 +1,6 @@
 import { isCancellation, log } from '@temporalio/workflow';
-import type { Flight } from './flights.js';
-import { errand } from './propose.js';
+import type { Flight } from './scheduler.js';
+import { agentRequest } from './propose.js';
 import type { Run } from './run.js';
 import { reasonFor } from './steps.js';
 
@@ -14,7 +14,7 @@ export async function compress(
   const isDue = iteration > 0 && iteration % run.opened.options.compress_every_k === 0;
   if (!isDue || run.outOfStep || run.ending()) return;
   run.display.enter('COMPRESS', iteration);
-  const args = { ...errand(run, iteration, lane), timeoutMs: TIMEOUT_MS };
+  const args = { ...agentRequest(run, iteration, lane), timeoutMs: TIMEOUT_MS };
   try {
     await run.interruptible(() => run.step('compress', args, `iter ${iteration}: take stock`, TIMEOUT_MS));
   } catch (error) {

@@ -1,9 +1,9 @@
 import { setCurrentDetails } from '@temporalio/workflow';
 import type { Call } from '../activities/index.js';
-import type { Ending } from '../core/ending.js';
-import { gateCompletion } from '../core/ledger.js';
-import type { Verdict } from '../core/review.js';
-import type { Phase, RunState } from '../core/status.js';
+import type { Ending } from '../core/run/ending.js';
+import { gateCompletion } from '../core/ledger/records.js';
+import type { Verdict } from '../core/review/review.js';
+import type { Phase, RunState } from '../core/run/status.js';
 import { formatCost, formatNumber, markdownText } from '../core/text.js';
 import type { Run } from './run.js';
 

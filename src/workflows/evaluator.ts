@@ -5,13 +5,13 @@ import {
   TimeoutFailure,
   uuid4,
 } from '@temporalio/workflow';
-import type { HiddenReading } from '../activities/steps/after-evaluation.js';
-import type { EvaluationRequest } from '../activities/steps/evaluate.js';
+import type { HiddenReading } from '../evaluation/after-evaluation.js';
+import type { EvaluationRequest } from '../evaluation/evaluate.js';
 import { listOf } from '../core/text.js';
 import type { Run } from './run.js';
 import type { Args, Result } from './steps.js';
 
-type SiteStep = 'evaluate' | 'measureHidden' | 'keepProducts';
+type EvaluationStep = 'evaluate' | 'measureHidden' | 'keepProducts';
 type Details = Pick<EvaluationRequest, 'commit' | 'label'> & Partial<EvaluationRequest>;
 
 class MachineLost extends Error {}
@@ -79,7 +79,7 @@ export class Evaluator {
     };
   }
 
-  private async call<N extends SiteStep>(name: N, args: Args<N>, what: string): Promise<Result<N>> {
+  private async call<N extends EvaluationStep>(name: N, args: Args<N>, what: string): Promise<Result<N>> {
     const { run } = this;
     const { id, goal, remote, options } = run.opened;
     const summary = `iter ${this.iteration}: ${what}`;

@@ -1,9 +1,9 @@
-import type { Proposal } from '../activities/steps/proposer.js';
-import type { IterationRecord } from '../core/ledger.js';
-import { nextMove, type Samples } from '../core/noise.js';
-import { gaugeOf, machineKnowingIncumbent, type Progress } from '../core/progress.js';
-import { judgeMeasurement, noImprovement, passesMoreGates, type Rejection } from '../core/ratchet.js';
-import type { Flight } from './flights.js';
+import type { Proposal } from '../activities/proposer.js';
+import type { IterationRecord } from '../core/ledger/records.js';
+import { nextMove, type Samples } from '../core/noise/index.js';
+import { gaugeOf, machineKnowingIncumbent, type Progress } from '../core/ledger/progress.js';
+import { judgeMeasurement, noImprovement, passesMoreGates, type Rejection } from '../core/judge/ratchet.js';
+import type { Flight } from './scheduler.js';
 import type { Run } from './run.js';
 
 interface Findings extends Pick<IterationRecord, 'samples' | 'gain' | 'machine'> {

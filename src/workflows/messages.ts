@@ -1,7 +1,7 @@
 import { defineQuery, defineSignal, log, setHandler } from '@temporalio/workflow';
-import type { Caps } from '../core/goal.js';
-import type { RunStatus } from '../core/status.js';
-import { hintProblem, withCaps, withDecision, withHint } from '../core/steering.js';
+import type { Caps } from '../core/goal/goal.js';
+import type { RunStatus } from '../core/run/status.js';
+import { hintProblem, withCaps, withDecision, withHint } from '../core/run/steering.js';
 import type { Run } from './run.js';
 
 // Payloads are unknown, because anyone can type one into the Temporal CLI.

@@ -1,6 +1,6 @@
 import { ApplicationFailure, uuid4 } from '@temporalio/workflow';
-import type { ReviewOptions } from '../activities/review/review-run.js';
-import type { Review } from '../core/review.js';
+import type { ReviewOptions } from '../review/review-run.js';
+import type { Review } from '../core/review/review.js';
 import { callStep, locateHome, reasonFor } from './steps.js';
 
 /** The mechanical review of a run or a ledger. A parent names its `home`, which has the run directory. */

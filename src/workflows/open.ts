@@ -5,8 +5,8 @@ import {
   workflowInfo,
   type CancellationScope,
 } from '@temporalio/workflow';
-import type { Continuation } from '../activities/steps/open.js';
-import { statusOf, unopenedStatus } from '../core/status.js';
+import type { Continuation } from '../activities/open.js';
+import { statusOf, unopenedStatus } from '../core/run/status.js';
 import { handleSignals, statusQuery } from './messages.js';
 import { Run } from './run.js';
 import { callStep, locateHome, reasonFor } from './steps.js';

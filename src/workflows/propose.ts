@@ -1,18 +1,18 @@
 import { isCancellation } from '@temporalio/workflow';
-import type { Errand, Proposal } from '../activities/steps/proposer.js';
-import { INTERRUPTED } from '../core/progress.js';
+import type { AgentRequest, Proposal } from '../activities/proposer.js';
+import { INTERRUPTED } from '../core/ledger/progress.js';
 import { offerGates } from './aspirational.js';
-import type { Flight } from './flights.js';
-import { patiently } from './patience.js';
+import type { Flight } from './scheduler.js';
+import { askAgent } from './ask-agent.js';
 import type { Run } from './run.js';
 
 /** A fresh agent tests one hypothesis, in a checkout of the incumbent. */
 export async function propose(run: Run, flight: Flight): Promise<Proposal> {
   const { iteration, lane } = flight;
-  const proposal = await patiently(run, iteration, () => {
+  const proposal = await askAgent(run, iteration, () => {
     run.display.enter('PROPOSE', iteration);
     const others = run.flights.besides(flight).map((other) => other.iteration);
-    const args = { ...errand(run, iteration, lane), hints: run.steering.hints, others };
+    const args = { ...agentRequest(run, iteration, lane), hints: run.steering.hints, others };
     return run.interruptible(() =>
       run.step('propose', args, `iter ${iteration}: test one hypothesis`, args.timeoutMs),
     );
@@ -35,7 +35,7 @@ export async function propose(run: Run, flight: Flight): Promise<Proposal> {
   return proposal;
 }
 
-export const errand = (run: Run, iteration: number, lane: number): Errand => ({
+export const agentRequest = (run: Run, iteration: number, lane: number): AgentRequest => ({
   iteration,
   lane,
   parent: run.past.incumbent.commit,

@@ -1,8 +1,8 @@
-import { describeGain, judgeHidden, rewroteFrozen, type Rejection } from '../core/ratchet.js';
+import { describeGain, judgeHidden, rewroteFrozen, type Rejection } from '../core/judge/ratchet.js';
 import { formatNumber } from '../core/text.js';
-import type { Flight } from './flights.js';
+import type { Flight } from './scheduler.js';
 import type { Trial } from './measure.js';
-import { patiently } from './patience.js';
+import { askAgent } from './ask-agent.js';
 import type { Run } from './run.js';
 
 const REVIEWER_TIMEOUT_MS = 2 * 60_000;
@@ -59,7 +59,7 @@ async function askReviewer(
   commit: string,
   gain: string,
 ): Promise<{ reason: string; veto: Rejection | null }> {
-  const { decision, reason, push_user } = await patiently(
+  const { decision, reason, push_user } = await askAgent(
     run,
     iteration,
     () => {

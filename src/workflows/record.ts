@@ -1,9 +1,9 @@
 import { CancellationScope } from '@temporalio/workflow';
-import { earnedEnding } from '../core/ending.js';
-import { score, type Draft, type IterationRecord } from '../core/ledger.js';
-import { advance } from '../core/progress.js';
+import { earnedEnding } from '../core/run/ending.js';
+import { score, type Draft, type IterationRecord } from '../core/ledger/records.js';
+import { advance } from '../core/ledger/progress.js';
 import { formatNumber, oneLine } from '../core/text.js';
-import type { Flight } from './flights.js';
+import type { Flight } from './scheduler.js';
 import type { Decision } from './ratchet.js';
 import type { Run } from './run.js';
 

@@ -1,12 +1,12 @@
 import { CancellationScope, condition, isCancellation, log, uuid4, workflowInfo } from '@temporalio/workflow';
 import type { Call, Done } from '../activities/index.js';
-import type { Continuation, Opened } from '../activities/steps/open.js';
-import { capEnding, earnedEnding, type Ending } from '../core/ending.js';
-import type { Progress } from '../core/progress.js';
-import type { Notice, Steering } from '../core/status.js';
-import type { Usage } from '../core/usage.js';
+import type { Continuation, Opened } from '../activities/open.js';
+import { capEnding, earnedEnding, type Ending } from '../core/run/ending.js';
+import type { Progress } from '../core/ledger/progress.js';
+import type { Notice, Steering } from '../core/run/status.js';
+import type { Usage } from '../core/run/usage.js';
 import { Display } from './display.js';
-import { Flights } from './flights.js';
+import { Flights } from './scheduler.js';
 import { SharedReadings } from './shared-readings.js';
 import { callStep, reasonFor, type Args, type Result, type StepName, type StepOptions } from './steps.js';
 

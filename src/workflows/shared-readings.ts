@@ -1,5 +1,5 @@
 import { condition } from '@temporalio/workflow';
-import type { Measurement } from '../core/ratchet.js';
+import type { Measurement } from '../core/judge/ratchet.js';
 
 /** Where there is no noise to sample, one reading of a commit on a machine serves every flight that needs it. */
 export class SharedReadings {

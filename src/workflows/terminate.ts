@@ -1,7 +1,7 @@
 import { executeChild, log, workflowInfo } from '@temporalio/workflow';
-import type { Ending } from '../core/ending.js';
-import type { Review } from '../core/review.js';
-import { statusOf, type Notice, type RunStatus } from '../core/status.js';
+import type { Ending } from '../core/run/ending.js';
+import type { Review } from '../core/review/review.js';
+import { statusOf, type Notice, type RunStatus } from '../core/run/status.js';
 import { formatCost, formatNumber } from '../core/text.js';
 import type { morningReview } from './morning-review.js';
 import type { Run } from './run.js';

@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { afterAll, beforeAll, vi } from 'vitest';
-import { temporalProgram } from '../../src/worker/temporal-program.js';
+import { temporalProgram } from '../../src/temporal/program.js';
 import { agentEnvironment, MODELS } from './environment.js';
 import { startModelServer } from './server/index.js';
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { simulateNoise } from '../../bench/noise-simulation.js';
-import * as rule from '../../src/core/noise.js';
+import * as rule from '../../src/core/noise/index.js';
 
 const figures = simulateNoise(rule, { nights: 100, seed: 1 });
 

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
 import { longNight, writeMadeUpRun } from '../../bench/made-up-run.js';
-import { DISCLAIMER } from '../../src/core/review-text.js';
+import { DISCLAIMER } from '../../src/core/review/text.js';
 import { writeReport } from '../../src/report/write.js';
 import { useBrowser } from '../support/browser.js';
 import { read, readJson, scratchFolder, writeFiles } from '../support/files.js';

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { expect, onTestFinished, test } from 'vitest';
 import { writeMadeUpRun } from '../../bench/made-up-run.js';
-import { appendEvent, eventsPath, readEvents } from '../../src/activities/records/events.js';
+import { appendEvent, eventsPath, readEvents } from '../../src/records/events.js';
 import { readJson, writeFiles } from '../support/files.js';
 import { until } from '../support/home.js';
 import { useServer } from './serving.js';

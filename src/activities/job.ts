@@ -1,0 +1,101 @@
+import { ApplicationFailure, CancelledFailure, Context } from '@temporalio/activity';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { FinalError, InputError, messageOf } from '../core/errors.js';
+import { head } from '../core/text.js';
+import { diskIsFull } from '../system/home.js';
+
+interface Job {
+  run: string;
+  result: Promise<unknown>;
+  abort: AbortController;
+  /** How many activity attempts wait for it. */
+  attempts: number;
+  abandonment?: NodeJS.Timeout;
+}
+
+const jobs = new Map<string, Job>();
+
+const HEARTBEAT_MS = 500;
+const TAKEOVER_WITHIN_MS = 30_000;
+const TRIES = 3;
+
+/**
+ * Runs `work` as a job that outlives the attempt which started it. When the server has been away, or
+ * the laptop asleep, Temporal gives up on an attempt that is doing fine. The next one takes the job over.
+ */
+export async function asJob<T>(
+  run: string,
+  key: string,
+  worker: string,
+  work: (signal: AbortSignal) => Promise<T>,
+): Promise<T> {
+  const context = Context.current();
+  const job = jobs.get(key) ?? start(run, key, work);
+  clearTimeout(job.abandonment);
+  job.attempts++;
+  context.heartbeat(worker);
+  const heartbeats = setInterval(() => context.heartbeat(worker), HEARTBEAT_MS);
+  try {
+    return (await Promise.race([job.result, context.cancelled])) as T;
+  } catch (error) {
+    const cause = context.cancellationDetails;
+    if (cause?.cancelRequested || cause?.workerShutdown) await end(job);
+    if (cause?.cancelRequested) throw new CancelledFailure('cancelled');
+    if (cause ?? job.abort.signal.aborted)
+      throw ApplicationFailure.retryable('the step was interrupted', 'Interrupted');
+    throw ApplicationFailure.nonRetryable(
+      head(isDiskFull(error) ? diskIsFull() : messageOf(error), 10_000),
+      (error as Error).name,
+    );
+  } finally {
+    clearInterval(heartbeats);
+    // Only a server that answers can say that nobody wants the job. An outage may last any time.
+    if (--job.attempts === 0 && jobs.get(key) === job && context.cancellationDetails?.notFound)
+      job.abandonment = setTimeout(() => job.abort.abort(), TAKEOVER_WITHIN_MS).unref();
+  }
+}
+
+/** Ends all the jobs of this process, or those of one run, and waits until their programs are gone. */
+export async function endJobs(which?: { run: string; except: AbortSignal }): Promise<void> {
+  const chosen = [...jobs.values()].filter(
+    (job) => !which || (job.run === which.run && job.abort.signal !== which.except),
+  );
+  await Promise.all(chosen.map(end));
+}
+
+function start(run: string, key: string, work: (signal: AbortSignal) => Promise<unknown>): Job {
+  const abort = new AbortController();
+  const job: Job = {
+    run,
+    abort,
+    attempts: 0,
+    result: persist(work, abort.signal).finally(() => jobs.delete(key)),
+  };
+  jobs.set(key, job);
+  return job;
+}
+
+/** Temporal's retries are for a lost worker, and have no limit. A fault of the step itself gets a few. */
+async function persist(
+  work: (signal: AbortSignal) => Promise<unknown>,
+  signal: AbortSignal,
+): Promise<unknown> {
+  for (let tries = 1; ; tries++) {
+    try {
+      return await work(signal);
+    } catch (error) {
+      if (tries === TRIES || error instanceof FinalError || error instanceof InputError || isDiskFull(error))
+        throw error;
+      await sleep(tries * 1000, undefined, { signal });
+    }
+  }
+}
+
+async function end(job: Job) {
+  job.abort.abort();
+  await job.result.catch(() => undefined);
+}
+
+const isDiskFull = (error: unknown) =>
+  !(error instanceof FinalError) &&
+  /ENOSPC|EDQUOT|No space left on device|Disk quota exceeded/.test(messageOf(error));

@@ -1,0 +1,139 @@
+import { join } from 'node:path';
+import { capsOf } from '../core/run/ending.js';
+import { InputError } from '../core/errors.js';
+import type { Caps, Goal } from '../core/goal/goal.js';
+import { isObject } from '../core/goal/loose-input.js';
+import { agentsOf, type Options } from '../core/goal/options.js';
+import type { Progress } from '../core/ledger/progress.js';
+import { safeRunId } from '../core/run/id.js';
+import type { RunState, Steering } from '../core/run/status.js';
+import { firstSteering, withCaps } from '../core/run/steering.js';
+import type { Usage } from '../core/run/usage.js';
+import { enginesOf, findProgram, missingProgram } from '../agents/engines/index.js';
+import { writeJson } from '../system/files.js';
+import type { WorkerIdentity } from '../system/worker-identity.js';
+import { publishIncumbent, writeMetricFile } from '../records/derived.js';
+import { forgetRun, openRun, type OpenRun } from '../records/open-run.js';
+import {
+  existingRun,
+  readConfig,
+  runDirectory,
+  runExists,
+  type RunWorker,
+} from '../records/run-directory.js';
+import { createRun, stateAtStart } from '../setup/start/create.js';
+import { inspect } from '../setup/start/inspect.js';
+import { endJobs } from './job.js';
+import { remoteRunOf, type RemoteRun } from '../evaluation/remote-pool.js';
+import { saveSteering } from './save-steering.js';
+
+/** The workflow's second argument, which only autoloop itself passes: go on with a run that has a directory. */
+export interface Continuation {
+  id: string;
+  /** The queue of the run's home. */
+  home: string;
+  /** From `resume`: unpause, replace these caps, and go on from the stop record if the run had `ended`. */
+  reopen?: { caps: Caps; ended: boolean };
+  /** From continue-as-new: what the status query answers until the run is open again. */
+  state?: RunState;
+  dir?: string;
+}
+
+export interface OpenRequest {
+  input: unknown;
+  continuation: Continuation | null;
+  workflowId: string;
+  /** The same for each retry of this start, and for no other. */
+  uid: string;
+}
+
+/** What the workflow knows of its run. */
+export interface Opened {
+  id: string;
+  dir: string;
+  base: string;
+  goal: Goal;
+  scope: Progress['baseline']['scope'];
+  options: Options;
+  hasReviewer: boolean;
+  remote: RemoteRun | null;
+  progress: Progress | null;
+  steering: Steering;
+  state: RunState;
+  used: Usage;
+  /** Why it can't go on, if that is plain already. */
+  problem: string | null;
+}
+
+/** Makes the run's directory or finds it, and reads the run's state from there. The ledger is the authority. */
+export async function open(
+  identity: WorkerIdentity,
+  request: OpenRequest,
+  signal: AbortSignal,
+): Promise<Opened> {
+  const { continuation, workflowId } = request;
+  const id = continuation?.id ?? (await create(request));
+  const dir = existingRun(id);
+  if (!continuation?.state) {
+    await endJobs({ run: id, except: signal });
+    forgetRun(id);
+  }
+  writeJson(join(dir, 'worker.json'), { ...identity, workflowId } satisfies RunWorker);
+
+  const run = openRun(id);
+  const { config, progress } = run;
+  const steering = steeringOf(run, continuation?.reopen);
+  saveSteering(run, { steering, hints: [] });
+  if (progress) {
+    writeMetricFile(run);
+    await publishIncumbent(run);
+  }
+  const agents = agentsOf(config.options);
+  const missing = enginesOf(agents).find((engine) => !findProgram(engine));
+  return {
+    id,
+    dir,
+    base: config.base,
+    goal: config.goal,
+    scope: config.scope,
+    options: config.options,
+    hasReviewer: agents.reviewer !== null,
+    remote: remoteRunOf(config),
+    progress,
+    steering,
+    state: run.state ?? stateAtStart(config),
+    used: run.spend.total,
+    problem: missing ? missingProgram(missing) : null,
+  };
+}
+
+async function create({ input, workflowId, uid }: OpenRequest): Promise<string> {
+  if (!isObject(input))
+    throw new InputError('The workflow takes one JSON object, such as {"workspace": "/path/to/repository"}.');
+  const id = typeof input.task_id === 'string' ? input.task_id : safeRunId(workflowId);
+  if (runExists(id) && readConfig(runDirectory(id)).uid === uid) return id;
+  const spec = await inspect(input, id, uid);
+  await createRun(spec);
+  return spec.config.id;
+}
+
+function steeringOf(
+  { config, progress, steering: saved }: OpenRun,
+  reopen: Continuation['reopen'],
+): Steering {
+  const steering =
+    saved ??
+    firstSteering(config.goal.aspirational_gates, capsOf(config.goal.termination, config.options.caps));
+  const isOpen = ({ name }: { name: string }) => !progress?.approved.some((gate) => gate.name === name);
+  const current = {
+    ...steering,
+    pending: steering.pending.filter(isOpen),
+    approving: steering.approving.filter(isOpen),
+  };
+  if (!reopen) return current;
+  const stops = progress?.stops ?? 0;
+  // A stop record whose review never happened is an end to be finished, unless an error cut both short.
+  const isUnfinished = !reopen.ended && progress?.stop && progress.stop.signal !== 'error';
+  const resumes = isUnfinished ? Math.min(current.resumes, stops) : stops;
+  return withCaps({ ...current, paused: false, resumes }, reopen.caps);
+}

@@ -1,0 +1,228 @@
+import { activityInfo } from '@temporalio/activity';
+import { join } from 'node:path';
+import prettyMs from 'pretty-ms';
+import type { Gate } from '../core/goal/goal.js';
+import { claimsDone, hypothesisIn } from '../core/agent/final-message.js';
+import { agentsOf } from '../core/goal/options.js';
+import { fenced, head } from '../core/text.js';
+import { commonVariables, describeEvaluation, quotedNotes, recentDecisions } from '../agents/briefing.js';
+import { callAgent, type Setback } from '../agents/call.js';
+import type { AgentPhase, Outcome } from '../agents/engines/engine.js';
+import { TaskDirectory, usualTaskPath } from '../agents/task-directory.js';
+import { renderPrompt } from '../agents/prompts.js';
+import { checkoutAt } from '../checkout/checkout.js';
+import { readIfThere, writeText } from '../system/files.js';
+import { checkDisk } from '../system/home.js';
+import { historyOf, hypothesesPath, writeHistoryFile } from '../records/derived.js';
+import { memoized } from '../records/memo.js';
+import type { OpenRun } from '../records/open-run.js';
+import { iterationDirectory, readEvalReport } from '../records/run-directory.js';
+import { captureCandidate, type Candidate } from './candidate.js';
+
+/** What the three phases of the proposer have in common. */
+export interface AgentRequest {
+  iteration: number;
+  lane: number;
+  /** The incumbent's commit. */
+  parent: string;
+  pending: Gate[];
+  budgetUsd: number | null;
+  timeoutMs: number;
+}
+
+export interface ProposalRequest extends AgentRequest {
+  hints: string[];
+  others: number[];
+}
+
+/** `outdated`: the request is from before a crash or a suspension, and its hints and budget may have changed. */
+export type Answer<T> = { kind: 'answer'; answer: T } | { kind: 'outdated' } | Setback;
+
+export interface Proposal extends Candidate {
+  hypothesis: string;
+  claims_done: boolean;
+  gates: Gate[];
+}
+
+const EXPLORE_AFTER = 3;
+
+/** The papers of the agents at work, so that each new one can be told what the others are trying. */
+const atWork = new WeakMap<OpenRun, Map<number, TaskDirectory>>();
+
+export function bootstrap(
+  run: OpenRun,
+  request: AgentRequest,
+  signal: AbortSignal,
+): Promise<Answer<{ gates: Gate[] }>> {
+  return once(run, request, 'bootstrap', async () => {
+    const { scalar } = run.config.goal;
+    const { outcome, taskDir } = await work(run, request, 'bootstrap', signal, (task_dir) =>
+      renderPrompt(run.dir, 'bootstrap', {
+        ...commonVariables(run, 0),
+        task_dir,
+        evaluation: describeEvaluation(readEvalReport(run.dir, 0)),
+        max_aspirational: scalar ? 0 : roomForGates(run, request),
+      }),
+    );
+    if (isSetback(outcome)) return outcome;
+    const failure = taskDir.failure();
+    if (failure !== null) {
+      writeText(join(run.dir, 'bootstrap-failure.md'), failure);
+      return { kind: 'fatal', reason: `the agent says that the run can't work: ${failure.trim()}` };
+    }
+    if (outcome.kind === 'failed')
+      run.note(`The bootstrap agent failed, and the loop goes on without its notes: ${outcome.reason}`, true);
+    saveNotes(run, 0, taskDir.notes());
+    return { kind: 'answer', answer: { gates: taskDir.proposedGates() } };
+  });
+}
+
+export function propose(
+  run: OpenRun,
+  request: ProposalRequest,
+  signal: AbortSignal,
+): Promise<Answer<Proposal>> {
+  const { iteration, parent } = request;
+  return once<Proposal>(run, request, 'propose', async () => {
+    const checkout = checkoutOf(run, request);
+    // Making the commit takes a while in a large repository, and a death meanwhile must not cost the proposal.
+    const done = await checkout.holding(
+      `propose-${iteration}-${parent}`,
+      async () => (activityInfo().attempt > 1 ? null : askProposer(run, request, signal)),
+      (result) => result !== null && !isSetback(result.outcome),
+    );
+    if (!done) return { kind: 'outdated' };
+    const { outcome, notes, gates, taskDir } = done;
+    if (isSetback(outcome)) return outcome;
+
+    const message = outcome.kind === 'done' ? outcome.text : '';
+    const hypothesis = hypothesisIn(notes, message);
+    const candidate = await captureCandidate(
+      run,
+      checkout,
+      taskDir,
+      { iteration, parent, hypothesis },
+      signal,
+    );
+    saveNotes(run, iteration, notes);
+    if (message) writeText(join(iterationDirectory(run.dir, iteration), 'message.md'), head(message, 16_000));
+    const rejection =
+      outcome.kind === 'failed'
+        ? { gate: 'agent_error' as const, reason: outcome.reason }
+        : candidate.rejection;
+    return {
+      kind: 'answer',
+      answer: { ...candidate, rejection, hypothesis, claims_done: claimsDone(message), gates },
+    };
+  });
+}
+
+/** Rewrites `history.md`. The agent adds only the open hypotheses, so the loop can do without it. */
+export async function compress(run: OpenRun, request: AgentRequest, signal: AbortSignal): Promise<void> {
+  writeHistoryFile(run);
+  await once(run, request, 'compress', async () => {
+    const { outcome } = await work(run, request, 'compress', signal, (task_dir) =>
+      renderPrompt(run.dir, 'compress', {
+        ...commonVariables(run, request.iteration),
+        task_dir,
+        history: historyOf(run).replace(/^#/gm, '##'),
+        current: quotedNotes(join(run.dir, 'current.md')),
+      }),
+    );
+    if (outcome.kind === 'done' && outcome.text.trim())
+      writeText(hypothesesPath(run), head(outcome.text, 4000));
+    return { kind: 'answer', answer: null };
+  });
+  writeHistoryFile(run);
+}
+
+async function askProposer(run: OpenRun, request: ProposalRequest, signal: AbortSignal) {
+  const { iteration, hints, others, timeoutMs } = request;
+  const { rejected } = run.past.streaks;
+  const { outcome, taskDir } = await work(run, request, 'propose', signal, (task_dir) =>
+    renderPrompt(run.dir, 'propose', {
+      ...commonVariables(run, iteration),
+      task_dir,
+      time_limit: prettyMs(timeoutMs, { verbose: true }),
+      may_finish: run.config.goal.termination.agent_may_finish,
+      max_aspirational: roomForGates(run, request),
+      history: historyOf(run).replace(/^#/gm, '##'),
+      current: quotedNotes(join(run.dir, 'current.md')),
+      recent: recentDecisions(run),
+      hints: hints.map((hint) => fenced(hint)).join('\n\n'),
+      explore: rejected >= EXPLORE_AFTER ? rejected : 0,
+      others: others.map((other) => `- iteration ${other}: ${hypothesisUnderWay(run, other)}`).join('\n'),
+    }),
+  );
+  // What an agent left on a full disk is not what it meant to leave.
+  checkDisk();
+  return { outcome, notes: taskDir.notes(), gates: taskDir.proposedGates(), taskDir: taskDir.path };
+}
+
+/** Sets a fresh agent to work in a checkout of the incumbent. */
+async function work(
+  run: OpenRun,
+  request: AgentRequest,
+  phase: AgentPhase,
+  signal: AbortSignal,
+  prompt: (taskDir: string) => string,
+) {
+  const { iteration, parent, pending, budgetUsd, timeoutMs } = request;
+  const checkout = checkoutOf(run, request);
+  await checkout.reset(parent, signal, [usualTaskPath(run)]);
+  const taskDir = new TaskDirectory(run, checkout);
+  taskDir.handOver(pending);
+
+  const working = atWork.get(run) ?? new Map<number, TaskDirectory>();
+  atWork.set(run, working.set(iteration, taskDir));
+  const place = {
+    folder: checkout.dir,
+    cwd: checkout.workspace,
+    taskDir: taskDir.dir,
+    env: checkout.environment(),
+  };
+  const assignment = {
+    agent: agentsOf(run.config.options).proposer,
+    phase,
+    iteration,
+    budgetUsd,
+    timeoutMs,
+    ...place,
+  };
+  const outcome = await callAgent(
+    run,
+    { ...assignment, prompt: prompt(taskDir.fromWorkspace) },
+    signal,
+  ).finally(() => working.delete(iteration));
+  return { outcome, taskDir };
+}
+
+function once<T>(
+  run: OpenRun,
+  { iteration }: AgentRequest,
+  name: AgentPhase,
+  ask: () => Promise<Answer<T>>,
+): Promise<Answer<T>> {
+  return memoized({ records: run.dir, iteration, name }, ask, ({ kind }) => kind === 'answer');
+}
+
+export const isSetback = (outcome: Outcome): outcome is Setback =>
+  outcome.kind !== 'done' && outcome.kind !== 'failed';
+
+const checkoutOf = (run: OpenRun, { lane }: AgentRequest) => checkoutAt(run.pool, `agent-${lane}`);
+
+const roomForGates = (run: OpenRun, { pending }: AgentRequest) =>
+  Math.max(0, run.config.goal.termination.max_pending_aspirational - pending.length);
+
+function saveNotes(run: OpenRun, iteration: number, notes: string | null) {
+  if (notes === null) return;
+  for (const folder of [run.dir, iterationDirectory(run.dir, iteration)])
+    writeText(join(folder, 'current.md'), notes);
+}
+
+function hypothesisUnderWay(run: OpenRun, iteration: number): string {
+  const notes =
+    atWork.get(run)?.get(iteration)?.notes() ??
+    readIfThere(join(iterationDirectory(run.dir, iteration), 'current.md'));
+  return hypothesisIn(notes, 'has only just begun');
+}

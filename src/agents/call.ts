@@ -1,0 +1,145 @@
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { extname, join } from 'node:path';
+import type { Agent } from '../core/goal/options.js';
+import { NO_USAGE, totalUsage, usageBeyond } from '../core/run/usage.js';
+import { removePath } from '../system/copy.js';
+import type { OpenRun } from '../records/open-run.js';
+import { iterationDirectory } from '../records/run-directory.js';
+import { Lines } from '../shell/output.js';
+import { runProgram } from '../shell/run-program.js';
+import type { AgentCall, AgentPhase, Engine, Outcome, Transcript } from './engines/engine.js';
+import { ENGINES, findProgram, missingProgram } from './engines/index.js';
+import { confinementOf } from '../checkout/confinement.js';
+
+export interface Assignment {
+  agent: Agent;
+  phase: AgentPhase;
+  iteration: number;
+  prompt: string;
+  /** The folder that it may write, where in it to start, and where its papers are. */
+  folder: string;
+  cwd: string;
+  taskDir: string;
+  env?: Record<string, string>;
+  timeoutMs: number;
+  budgetUsd: number | null;
+}
+
+/** What keeps a call from having a result. The workflow waits it out, or ends the run. */
+export type Setback = Extract<Outcome, { kind: 'limited' | 'transient' | 'fatal' }>;
+
+/** How long a program may linger after its outcome is known. */
+const LINGER_MS = 2000;
+
+/** One call of an agent, with its prompt and output logged and its usage counted. */
+export async function callAgent(run: OpenRun, assignment: Assignment, signal: AbortSignal): Promise<Outcome> {
+  const { agent, phase, iteration, prompt, folder, cwd, taskDir, timeoutMs, budgetUsd } = assignment;
+  const engine = ENGINES[agent.engine];
+  const program = findProgram(agent.engine);
+  if (!program) return { kind: 'fatal', reason: missingProgram(agent.engine) };
+
+  const [logs, scratch] = [iterationDirectory(run.dir, iteration), `${folder}.scratch`];
+  for (const path of [logs, scratch]) mkdirSync(path, { recursive: true });
+  writeFileSync(join(logs, `${phase}-prompt.md`), prompt);
+  const { confined, id } = run.config;
+  const call: AgentCall = {
+    phase,
+    prompt,
+    cwd,
+    scratch,
+    model: agent.model ?? engine.defaultModel,
+    command: agent.command,
+    budgetUsd,
+    confined,
+  };
+  const { args, env, stdin = prompt } = await engine.invoke(call);
+  const transcript = engine.listen(call);
+  const listener = listenTo(transcript, (usage) => run.spend.add({ iter: iteration, phase, ...usage }));
+
+  const exit = await runProgram({
+    argv: [program, ...args],
+    cwd,
+    env: {
+      ...assignment.env,
+      AUTOLOOP_PHASE: phase,
+      AUTOLOOP_ITER: String(iteration),
+      AUTOLOOP_TASK_ID: id,
+      AUTOLOOP_TASK_DIR: taskDir,
+      ...env,
+    },
+    stdin,
+    timeoutMs,
+    log: join(logs, `${phase}.log`),
+    confinement: confinementOf(run.pool.spec, 'agent', [
+      folder,
+      scratch,
+      ...(confined ? ownState(engine) : []),
+    ]),
+    interruptSignal: engine.interruptSignal,
+    signal,
+    ...listener.hooks,
+  }).finally(async () => {
+    listener.close();
+    await removePath(scratch);
+  });
+
+  if (exit.timedOut && !listener.settledInTime(exit.durationMs))
+    return { kind: 'failed', reason: `the agent ${exit.ending}` };
+  return transcript.outcome(exit);
+}
+
+/** Feeds the transcript, passes on each rise in its usage, and dismisses a program that lingers. */
+function listenTo(transcript: Transcript, onUsage: (rise: typeof NO_USAGE) => void) {
+  const began = performance.now();
+  const dismissal = new AbortController();
+  let counted = NO_USAGE;
+  let settledAt: number | undefined;
+
+  function check() {
+    const rise = usageBeyond(transcript.usage(), counted);
+    const risen = (['cost_usd', 'tokens'] as const).some(
+      (key) => rise[key] !== null && (rise[key] > 0 || counted[key] === null),
+    );
+    counted = totalUsage([counted, rise]);
+    if (risen) onUsage(rise);
+    if (transcript.settled()) settledAt ??= performance.now();
+    if (performance.now() - (settledAt ?? Infinity) > LINGER_MS) dismissal.abort();
+  }
+
+  const stdout = new Lines((line) => {
+    transcript.hear(line);
+    if (transcript.settled()) settledAt ??= performance.now();
+  });
+  const stderr = new Lines((line) => transcript.hearStderr?.(line));
+  const timer = setInterval(() => {
+    try {
+      check();
+    } catch {
+      // A full disk. The last check, or the log, reports it.
+    }
+  }, 100);
+
+  return {
+    hooks: {
+      onStdout: (chunk: Buffer) => stdout.write(chunk),
+      onStderr: (chunk: Buffer) => stderr.write(chunk),
+      dismissal: dismissal.signal,
+    },
+    /** A result that only the timeout's interrupt brought out is no result. */
+    settledInTime: (durationMs: number) => (settledAt ?? Infinity) - began <= durationMs,
+    close() {
+      clearInterval(timer);
+      stdout.close();
+      stderr.close();
+      transcript.end?.();
+      check();
+    },
+  };
+}
+
+/** The sandbox can only make writable what exists. */
+function ownState(engine: Engine): string[] {
+  const paths = engine.statePaths();
+  for (const path of paths) if (!extname(path) && !existsSync(path)) mkdirSync(path, { recursive: true });
+  return paths;
+}

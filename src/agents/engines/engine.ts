@@ -1,0 +1,79 @@
+import type { Usage } from '../../core/run/usage.js';
+
+/** An agent program. Adding one takes a file like `claude.ts` and a line in `engines.ts`. */
+export interface Engine {
+  /** The program to find on PATH, and what to tell a user who lacks it. */
+  program: string;
+  install: string;
+  defaultModel: string | null;
+  reportsCost: boolean;
+  /** The signal after which the program still reports what it used. */
+  interruptSignal: NodeJS.Signals;
+  /** The folders and files of its own that it may write when confined. */
+  statePaths(): string[];
+  /** How to start it. The prompt goes to its stdin. */
+  invoke(call: AgentCall): Promise<Invocation>;
+  /** A reader for the stdout of one call. */
+  listen(call: AgentCall): Transcript;
+}
+
+export type AgentPhase = 'bootstrap' | 'propose' | 'ratchet' | 'compress';
+
+export interface AgentCall {
+  /** In `ratchet` the agent is the reviewer and gets no tools. In the others it edits `cwd`. */
+  phase: AgentPhase;
+  prompt: string;
+  cwd: string;
+  /** A folder for the engine's own files, such as a schema. The program can read it. */
+  scratch: string;
+  model: string | null;
+  /** The shell command of the `command` engine. */
+  command: string | null;
+  /** The most that this call may spend, for a program that takes a cap. */
+  budgetUsd: number | null;
+  /** Whether it runs inside bubblewrap, where a program's own sandbox can't start. */
+  confined: boolean;
+}
+
+export interface Invocation {
+  args: string[];
+  env?: Record<string, string>;
+  /** The prompt as this program must get it, where it would act on some of the text. */
+  stdin?: string;
+}
+
+export interface Transcript {
+  /** Takes one line of stdout. */
+  hear(line: string): void;
+  /** Takes one line of stderr, for a program that tells only its log that it is waiting to retry. */
+  hearStderr?(line: string): void;
+  /** Says that the program is gone, however it went, and that no line will follow. */
+  end?(): void;
+  /** What the call has used so far. */
+  usage(): Usage;
+  /**
+   * Whether the outcome is known, so that a program which lingers can be ended. Silence alone can make it
+   * true, so it is asked now and then, and not only after a line.
+   */
+  settled(): boolean;
+  /** Asked once the program is gone. It is not asked after a timeout unless `settled`. */
+  outcome(exit: ProgramExit): Outcome;
+}
+
+export interface ProgramExit {
+  /** Null when a signal ended it. */
+  code: number | null;
+  stderr: string;
+}
+
+export type Outcome =
+  /** `text` is the final message. For a reviewer it holds the JSON answer. */
+  | { kind: 'done'; text: string }
+  /** The agent's own failure, which costs the iteration. */
+  | { kind: 'failed'; reason: string }
+  /** A usage limit. `resetsAt` is in epoch milliseconds, where the service gave one. */
+  | { kind: 'limited'; reason: string; resetsAt: number | null }
+  /** A passing fault of the service or the network. */
+  | { kind: 'transient'; reason: string }
+  /** Nothing will work until the user acts, as with a bad login. `reason` ends with the mend. */
+  | { kind: 'fatal'; reason: string };

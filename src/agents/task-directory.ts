@@ -1,0 +1,108 @@
+import {
+  closeSync,
+  copyFileSync,
+  existsSync,
+  fstatSync,
+  lstatSync,
+  mkdirSync,
+  openSync,
+  readSync,
+  writeFileSync,
+} from 'node:fs';
+import { join, relative } from 'node:path';
+import { proposedGates, type Gate } from '../core/goal/goal.js';
+import { formatSize, LIMITS } from '../core/limits.js';
+import type { Checkout } from '../checkout/checkout.js';
+import { decode, readIfThere } from '../system/files.js';
+import { historyOf, metricPoints } from '../records/derived.js';
+import type { OpenRun } from '../records/open-run.js';
+import { iterationDirectory } from '../records/run-directory.js';
+import { visibleGoal } from './briefing.js';
+
+const ITERATIONS_SHOWN = 5;
+const POINTS_SHOWN = 200;
+
+// Only these: an iteration's folder also holds the logs of splits B and C.
+const SHOWN_FILES = ['eval.json', 'ratchet.json', 'change.diff', 'current.md'];
+
+/** The agent's disposable copy of its papers. */
+export class TaskDirectory {
+  /** Relative to the checkout. */
+  readonly path: string;
+  private handedNotes = '';
+
+  constructor(
+    private readonly run: OpenRun,
+    private readonly checkout: Checkout,
+  ) {
+    const usual = usualTaskPath(run);
+    // The repository may have that path itself, or a link on the way to it.
+    const isFree = checkout.holds(`${usual}/.`) && !existsSync(join(checkout.dir, usual));
+    this.path = isFree ? usual : `.autoloop-${run.config.uid.slice(-8)}`;
+  }
+
+  get dir(): string {
+    return join(this.checkout.dir, this.path);
+  }
+
+  /** As the agent would type it. */
+  get fromWorkspace(): string {
+    return relative(this.checkout.workspace, this.dir);
+  }
+
+  handOver(pending: Gate[]): void {
+    const { run, dir } = this;
+    const json = (value: unknown) => `${JSON.stringify(value, null, 2)}\n`;
+    this.handedNotes = readIfThere(join(run.dir, 'current.md')) ?? '';
+    const files = {
+      'plan.md': readIfThere(join(run.dir, 'plan.md')) ?? '',
+      'goal.json': json({ ...visibleGoal(run), aspirational_gates: pending }),
+      'current.md': this.handedNotes,
+      'history.md': historyOf(run),
+      'state.json': json(run.state),
+      'metric.json': json(metricPoints(run.records.slice(-POINTS_SHOWN))),
+    };
+    mkdirSync(dir, { recursive: true });
+    for (const [name, text] of Object.entries(files)) writeFileSync(join(dir, name), text);
+
+    const last = run.past.last.iteration;
+    for (let iteration = Math.max(0, last - ITERATIONS_SHOWN + 1); iteration <= last; iteration++) {
+      const [from, to] = [iterationDirectory(run.dir, iteration), iterationDirectory(dir, iteration)];
+      mkdirSync(to, { recursive: true });
+      for (const name of SHOWN_FILES)
+        if (existsSync(join(from, name))) copyFileSync(join(from, name), join(to, name));
+    }
+  }
+
+  /** The agent's `current.md`, if it has written one. */
+  notes(): string | null {
+    const notes = this.read('current.md', LIMITS.notes);
+    return notes?.trim() && notes !== this.handedNotes ? notes : null;
+  }
+
+  failure(): string | null {
+    return this.read('bootstrap-failure.md', LIMITS.outputTail);
+  }
+
+  proposedGates(): Gate[] {
+    return proposedGates(this.read('goal.json', 2 * LIMITS.goal) ?? '').slice(0, 60);
+  }
+
+  /** Only a plain file in the checkout is read: a link could lead to what the agent must not see. */
+  private read(name: string, limit: number): string | null {
+    const path = join(this.dir, name);
+    if (!this.checkout.holds(join(this.path, name)) || !lstatSync(path, { throwIfNoEntry: false })?.isFile())
+      return null;
+    const fd = openSync(path, 'r');
+    const { size } = fstatSync(fd);
+    const bytes = Buffer.alloc(Math.min(size, limit));
+    readSync(fd, bytes);
+    closeSync(fd);
+    if (size <= limit) return decode(bytes);
+    const cut = `${name} was ${formatSize(size)}, and is cut at the limit of ${formatSize(limit)}.`;
+    this.run.note(`The agent's ${cut}`, true);
+    return `${decode(bytes.subarray(0, -200))}\n\n[${cut}]\n`;
+  }
+}
+
+export const usualTaskPath = ({ config }: OpenRun): string => `${config.scope.prefix}tasks/${config.id}`;

@@ -1,0 +1,133 @@
+import { z } from 'zod';
+import { InputError } from '../errors.js';
+import { sourceKeys } from '../metric/source.js';
+import { parseJsonc, salvageJson } from './jsonc.js';
+import { readLoosely } from './loose-input.js';
+
+// A timer can't be set past 2^31 ms.
+const seconds = z.number().positive().max(2_000_000);
+const atLeastOne = z.int().positive();
+const command = z.string().trim().min(1, 'expected a shell command');
+
+const paths = z
+  .array(
+    z
+      .string()
+      .trim()
+      .min(1, 'expected a path')
+      .refine((path) => !path.startsWith('!'), 'starts with "!", but a list of paths has no negation.'),
+  )
+  .default([]);
+
+export const gateSchema = z.object({
+  name: z.string().trim().min(1).max(100).describe('Unique among the gates.'),
+  cmd: command.max(8000).describe('Run by /bin/sh in the workspace.'),
+  must: z.literal('exit-0').default('exit-0').describe('What passing means.'),
+  timeout_sec: seconds.default(300).describe('A gate that takes longer fails.'),
+});
+
+const scalarSchema = z.object({
+  name: z.string().trim().min(1).max(100).describe('What the metric is called in the output of extract_cmd.'),
+  direction: z.enum(['min', 'max']).describe('Whether lower or higher is better.'),
+  extract_cmd: command.describe('Prints the metric. It runs after the gates, in the same folder.'),
+  extract_timeout_sec: seconds.default(600).describe('Also the timeout of the holdout commands.'),
+  target: z.number().optional().describe('Reached when the best is at or past it.'),
+  noise_floor: z
+    .union([z.number().nonnegative(), z.literal('auto')], 'expected a number of 0 or more, or "auto"')
+    .optional()
+    .describe('A gain must exceed this number. "auto" measures the noise and confirms each gain.'),
+  ...sourceKeys,
+});
+
+export const capsSchema = z.object({
+  max_iters: z.int().nonnegative().optional(),
+  max_cost_usd: z.number().nonnegative().optional(),
+  max_minutes: z.number().positive().optional(),
+  max_tokens: atLeastOne.optional(),
+});
+
+export const terminationSchema = z.object({
+  scalar_target_hit: z.boolean().default(true).describe('false: go on past the target.'),
+  max_iters: capsSchema.shape.max_iters.unwrap().default(200).describe('Cap on iterations.'),
+  max_cost_usd: capsSchema.shape.max_cost_usd.unwrap().default(200).describe('Cap on reported cost.'),
+  max_minutes: capsSchema.shape.max_minutes.describe('Cap on working time. Pauses and downtime are free.'),
+  max_tokens: capsSchema.shape.max_tokens.describe('Cap on reported tokens.'),
+  plateau_iters: atLeastOne.default(10).describe('This many rejections in a row send a notice.'),
+  stop_after_rejections: atLeastOne.optional().describe('This many rejections in a row end the run.'),
+  agent_may_finish: z.boolean().default(false).describe('The agent may declare the work done.'),
+  max_pending_aspirational: z
+    .int()
+    .nonnegative()
+    .max(50)
+    .default(5)
+    .describe('Most gates waiting for approval.'),
+});
+
+export const goalSchema = z
+  .object({
+    $schema: z.string().optional(),
+    scalar: scalarSchema.optional().describe('The metric. Without one, it is the share of gates that pass.'),
+    gates: z
+      .array(gateSchema)
+      .max(100)
+      .default([])
+      .describe('Locked gates. One that passes must go on passing.'),
+    aspirational_gates: z
+      .array(gateSchema)
+      .max(50)
+      .default([])
+      .describe('Never run or counted until approved.'),
+    termination: terminationSchema.prefault({}).describe('When the run ends.'),
+    scope: z
+      .object({
+        allow: paths.describe('Paths, folders or globs that may change. Empty: the whole workspace.'),
+        frozen: paths.describe('Paths, folders or globs that may not change. Frozen wins.'),
+      })
+      .prefault({}),
+    holdout: z
+      .object({
+        validation_cmd: command.optional().describe('Prints the metric on split B, which can reject.'),
+        test_cmd: command.optional().describe('Prints the metric on split C, for the morning review.'),
+        hidden: paths.describe('Paths that the agent must not read.'),
+        noise_floor: z.number().nonnegative().optional().describe('The floor of B and C.'),
+        test_tolerance: z.number().nonnegative().optional().describe('How far C may fall.'),
+      })
+      .prefault({}),
+    checkout: z
+      .object({
+        copy: paths.unwrap().optional().describe('Git-ignored paths copied into each checkout.'),
+        link: paths.describe('Large read-only paths, linked into each checkout.'),
+        setup_cmd: command.optional().describe('Installs dependencies, once in each new checkout.'),
+        keep: paths.describe("What the incumbent's evaluation produced, saved in the run directory."),
+      })
+      .prefault({}),
+  })
+  .superRefine(({ scalar, gates, aspirational_gates, holdout }, context) => {
+    const problem = (message: string) => context.addIssue({ code: 'custom', message });
+    if (!scalar && gates.length === 0)
+      problem('there is nothing to measure. Add a scalar or at least one gate.');
+    if (!scalar && (holdout.validation_cmd ?? holdout.test_cmd)) {
+      problem('the holdout commands print the scalar, and there is none. Add a scalar.');
+    }
+    const names = [...gates, ...aspirational_gates].map(({ name }) => name);
+    const twice = names.find((name, index) => names.indexOf(name) !== index);
+    if (twice) problem(`two gates have the name ${JSON.stringify(twice)}. Rename one.`);
+  });
+
+export type Goal = z.output<typeof goalSchema>;
+export type Gate = z.output<typeof gateSchema>;
+export type Termination = Goal['termination'];
+export type Caps = z.output<typeof capsSchema>;
+
+export function parseGoal(text: string, file: string): { goal: Goal; warnings: string[] } {
+  if (text.trim() === '')
+    throw new InputError(`${file} is empty. \`autoloop init\` writes a goal to start from.`);
+  const { value, warnings } = readLoosely(goalSchema, parseJsonc(text, file), file);
+  return { goal: value, warnings };
+}
+
+/** The well-formed aspirational gates in an agent's copy of the goal, whatever else it did to the file. */
+export function proposedGates(text: string): Gate[] {
+  const copy = z.object({ aspirational_gates: z.array(z.unknown()) }).safeParse(salvageJson(text).value);
+  return (copy.data?.aspirational_gates ?? []).flatMap((gate) => gateSchema.safeParse(gate).data ?? []);
+}

@@ -1,0 +1,108 @@
+import { z } from 'zod';
+import { InputError } from '../errors.js';
+import { capsSchema } from './goal.js';
+import { readLoosely } from './loose-input.js';
+
+export const ENGINE_NAMES = ['claude', 'codex', 'gemini', 'opencode', 'command'] as const;
+export type EngineName = (typeof ENGINE_NAMES)[number];
+
+const text = z.string().trim().min(1, 'expected some text');
+const path = z.string().startsWith('/', 'expected an absolute path');
+
+export const startOptionsSchema = z.object({
+  workspace: path.describe('A git repository, or a folder in one.'),
+  plan_path: path.optional().describe("Default: the workspace's plan.md."),
+  goal_path: path.optional().describe("Default: the workspace's goal.json."),
+  task_id: z.string().optional().describe("The run's id. Its branch is autoloop/<id>."),
+  propose_engine: z.enum(ENGINE_NAMES).optional().describe('Default: claude.'),
+  propose_model: text.optional().describe("Default: opus for claude, else the engine's own."),
+  ratchet_engine: z
+    .enum([...ENGINE_NAMES, 'none'])
+    .optional()
+    .describe("The reviewer. Default: the proposer's engine."),
+  ratchet_model: text.optional().describe("Default: the proposer's model."),
+  agent_cmd: text.optional().describe('A shell command as the proposer.'),
+  reviewer_cmd: text.optional().describe('A shell command as the reviewer.'),
+  compress_every_k: z.int().positive().default(10).describe('How often history.md is rewritten.'),
+  per_iter_timeout_ms: z.number().positive().max(2e9).default(600_000).describe("The proposer's time limit."),
+  push_cmd: z
+    .string()
+    .trim()
+    .nullable()
+    .optional()
+    .describe('Gets each notice as its last argument. Null: none.'),
+  reconcile_cmd: text.optional().describe('Prints the JSON snapshot for reconcile records.'),
+  prompts_dir: path.optional().describe('A folder of prompts that replace the built-in ones.'),
+  sandbox: z.enum(['auto', 'require', 'off']).default('auto').describe('Whether to confine with bubblewrap.'),
+  sandbox_writable: z.array(text).default([]).describe('Further paths that a confined agent may write.'),
+  agent_devices: z
+    .boolean()
+    .default(false)
+    .describe('A confined agent may use the GPUs, and no evaluation runs while it works.'),
+  allow_overage: z
+    .boolean()
+    .default(false)
+    .describe('Go on into paid overage when a subscription is used up.'),
+  keep_awake: z.boolean().default(true).describe('Keep the machine awake while the run works.'),
+  parallel: z.int().min(1).max(32).default(1).describe('How many agents propose at once.'),
+  eval_task_queue: text.optional().describe('The task queue of the workers that evaluate.'),
+  git_remote: text.optional().describe('Where those workers fetch commits from.'),
+  caps: capsSchema.optional().describe("Caps that replace the goal's."),
+});
+
+/** The one argument of the `autoloop` workflow. */
+export type StartOptions = z.input<typeof startOptionsSchema>;
+export type Options = z.output<typeof startOptionsSchema> & { plan_path: string; goal_path: string };
+
+export interface Agent {
+  engine: EngineName;
+  model: string | null;
+  command: string | null;
+}
+
+export function parseOptions(input: unknown): { options: Options; warnings: string[] } {
+  const { value, warnings } = readLoosely(startOptionsSchema, input, 'The start options');
+  const options = {
+    plan_path: `${value.workspace}/plan.md`,
+    goal_path: `${value.workspace}/goal.json`,
+    ...value,
+  };
+  if (Boolean(options.eval_task_queue) !== Boolean(options.git_remote)) {
+    throw new InputError(
+      'Remote evaluation needs both eval_task_queue (--eval-queue) and git_remote (--git-remote).',
+    );
+  }
+  agentsOf(options);
+  return { options, warnings };
+}
+
+/** Who proposes and who reviews. */
+export function agentsOf(options: Options): { proposer: Agent; reviewer: Agent | null } {
+  const proposer = agent(
+    options.propose_engine,
+    options.propose_model,
+    options.agent_cmd,
+    'agent_cmd (--agent-cmd)',
+  );
+  const chosen = options.ratchet_engine ?? (options.reviewer_cmd ? 'command' : undefined);
+  if (chosen === 'none' || (!chosen && proposer.engine === 'command')) return { proposer, reviewer: null };
+  const engine = chosen ?? proposer.engine;
+  const model = options.ratchet_model ?? (engine === proposer.engine ? options.propose_model : undefined);
+  return { proposer, reviewer: agent(engine, model, options.reviewer_cmd, 'reviewer_cmd (--reviewer-cmd)') };
+}
+
+function agent(
+  chosen: EngineName | undefined,
+  model: string | undefined,
+  command: string | undefined,
+  key: string,
+): Agent {
+  const engine = chosen ?? (command ? 'command' : 'claude');
+  if (engine === 'command' && !command) throw new InputError(`The command engine needs ${key}.`);
+  if (engine !== 'command' && command) {
+    throw new InputError(
+      `${key} selects the command engine, but ${engine} is asked for too. Give one of them.`,
+    );
+  }
+  return { engine, model: model ?? null, command: command ?? null };
+}

@@ -1,0 +1,136 @@
+import type { z } from 'zod';
+import type { LedgerRecord, Split } from './records.js';
+import { OURS, RALPH, type Scored } from './schemas.js';
+import { isObject } from '../goal/loose-input.js';
+import { oneLine } from '../text.js';
+
+/** A scored record of either dialect, as the review reads it. */
+export interface Row {
+  iteration: number;
+  verdict: 'baseline' | 'accept' | 'reject';
+  reject_gate: string | null;
+  a: number | null;
+  b: number | null;
+  c: number | null;
+  tokens: number | null;
+}
+
+export interface Ledger {
+  dialect: 'autoloop' | 'ralph';
+  rows: Row[];
+  /** The records in full, for our own dialect. */
+  records: LedgerRecord[];
+  /** Each thing that is wrong with it. */
+  malformed: string[];
+  /** Whether a run can go on from it. It can without a score of C, which decides nothing. */
+  resumable: boolean;
+}
+
+const MOST_PROBLEMS = 20;
+
+/** Reads a ledger of ours or of a Ralph loop. It never throws: what is wrong is listed in `malformed`. */
+export function parseLedger(text: string): Ledger {
+  const malformed: string[] = [];
+  const note = (problems: string[]) => malformed.push(...problems.slice(0, MOST_PROBLEMS - malformed.length));
+
+  const lines = text.split(/\r\n?|\n/).flatMap((line, index) => {
+    if (line.trim() === '' || malformed.length === MOST_PROBLEMS) return [];
+    const value = parseLine(line.trim());
+    if (isObject(value)) return [{ at: `line ${index + 1}`, value }];
+    note([`line ${index + 1} is not ${value === undefined ? 'valid JSON' : 'a JSON object'}`]);
+    return [];
+  });
+
+  const ours = lines.some(({ value }) => value.kind === 'baseline' && 'format' in value);
+  const schemas = new Map<unknown, z.ZodType<Record<string, unknown>>>(Object.entries(ours ? OURS : RALPH));
+  const parsed = lines.flatMap(({ at, value }) => {
+    const result = schemas.get(value.kind)?.safeParse(value, { reportInput: true });
+    if (result?.success) return [result.data];
+    const problems = result?.error.issues.map(explain) ?? [`unknown kind ${quote(value.kind)}`];
+    note(problems.map((problem) => `${at}: ${problem}`));
+    return [];
+  });
+
+  const scored = parsed.filter(({ kind }) => kind === 'baseline' || kind === 'iteration') as Scored[];
+  const records = ours ? (parsed as unknown as LedgerRecord[]) : [];
+  note(orderProblems(lines.map(({ value }) => value)));
+  note(scored.flatMap(decisionProblems));
+  note(missingScores(records, ['commit', 'gates', 'a', 'b']));
+  const resumable = ours && malformed.length === 0;
+  note(missingScores(records, ['c']));
+  return { dialect: ours ? 'autoloop' : 'ralph', rows: scored.map(rowOf), records, malformed, resumable };
+}
+
+export const unreadableLedger = (reason: string): Ledger => ({
+  dialect: 'ralph',
+  rows: [],
+  records: [],
+  malformed: [reason],
+  resumable: false,
+});
+
+export function parseLine(line: string): unknown {
+  try {
+    return JSON.parse(line);
+  } catch {
+    return undefined;
+  }
+}
+
+const rowOf = ({ iteration, verdict, reject_gate, a, b, c, tokens }: Scored): Row => ({
+  iteration,
+  verdict,
+  reject_gate,
+  a: a?.value ?? null,
+  b: b?.value ?? null,
+  c: c?.value ?? null,
+  tokens,
+});
+
+function orderProblems(all: Record<string, unknown>[]): string[] {
+  // Reconcile records are evidence, and where one stands can't change the verdict.
+  const records = all.filter(({ kind }) => kind !== 'reconcile' && kind !== 'reconcile_unavailable');
+  const baselines = records.filter(({ kind }) => kind === 'baseline');
+  if (baselines.length !== 1) return [`expected exactly one baseline record, found ${baselines.length}`];
+  if (records[0] !== baselines[0]) return ['the baseline is not the first record'];
+  if (baselines[0]?.iteration !== 0)
+    return [`the baseline has iteration ${quote(baselines[0]?.iteration)}, not 0`];
+  const numbers = records.filter(({ kind }) => kind === 'iteration').map((record) => record.iteration);
+  const wrong = numbers.findIndex((number, index) => number !== index + 1);
+  return wrong < 0
+    ? []
+    : [`iterations are not 1..N in order: expected ${wrong + 1}, found ${quote(numbers[wrong])}`];
+}
+
+function decisionProblems({ kind, iteration, verdict, reject_gate }: Scored): string[] {
+  if ((kind === 'baseline') !== (verdict === 'baseline'))
+    return [`iteration ${iteration} can't have the verdict "${verdict}"`];
+  return verdict === 'reject' && !reject_gate?.trim()
+    ? [`iteration ${iteration} is rejected without a reject_gate`]
+    : [];
+}
+
+function missingScores(records: LedgerRecord[], keys: ('commit' | 'gates' | Split)[]): string[] {
+  const holdout = records.find((record) => record.kind === 'baseline')?.holdout;
+  if (!holdout) return [];
+  const wanted = keys.filter(
+    (key) => (key !== 'b' || holdout.b_floor !== null) && (key !== 'c' || holdout.c_floor !== null),
+  );
+  return records.flatMap((record) =>
+    record.kind === 'baseline' || (record.kind === 'iteration' && record.verdict === 'accept')
+      ? wanted
+          .filter((key) => record[key] === null)
+          .map((key) => `iteration ${record.iteration} is kept, but "${key}" is missing`)
+      : [],
+  );
+}
+
+function explain({ path, input, message }: z.core.$ZodIssue): string {
+  const key = oneLine(path.join('.'), 60);
+  return input === undefined ? `"${key}" is missing` : `"${key}" is ${quote(input)} (${message})`;
+}
+
+function quote(value: unknown): string {
+  if (typeof value === 'object' && value !== null) return Array.isArray(value) ? 'a list' : 'an object';
+  return value === undefined ? '(none)' : oneLine(JSON.stringify(value), 40);
+}

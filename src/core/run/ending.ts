@@ -1,0 +1,77 @@
+import { gain } from '../metric/direction.js';
+import type { Caps } from '../goal/goal.js';
+import type { StopSignal } from '../ledger/records.js';
+import type { Progress } from '../ledger/progress.js';
+import { count, formatCost, formatNumber } from '../text.js';
+import type { Usage } from './usage.js';
+
+export interface Ending {
+  signal: StopSignal;
+  reason: string;
+}
+
+const STRIKES = 3;
+
+/** The ending that the iterations themselves have brought about, if any. */
+export function earnedEnding(progress: Progress): Ending | null {
+  return threshold(progress) ?? failure(progress) ?? plateau(progress);
+}
+
+export function capEnding(caps: Caps, iterations: number, used: Usage, activeMs: number): Ending | null {
+  const {
+    max_iters = Infinity,
+    max_cost_usd = Infinity,
+    max_tokens = Infinity,
+    max_minutes = Infinity,
+  } = caps;
+  const reached = (reason: string): Ending => ({ signal: 'budget_or_iteration_cap', reason });
+  if (iterations >= max_iters) return reached(`max_iters (${max_iters}) is reached`);
+  if (used.cost_usd !== null && used.cost_usd >= max_cost_usd)
+    return reached(`max_cost_usd (${formatCost(max_cost_usd)}) is reached`);
+  if ((used.tokens ?? 0) >= max_tokens) return reached(`max_tokens (${max_tokens}) is reached`);
+  if (activeMs >= max_minutes * 60_000) return reached(`max_minutes (${max_minutes}) is reached`);
+  return null;
+}
+
+export function capsOf(
+  { max_iters, max_cost_usd, max_minutes, max_tokens }: Caps,
+  replaced: Caps = {},
+): Caps {
+  return {
+    max_iters: replaced.max_iters ?? max_iters,
+    max_cost_usd: replaced.max_cost_usd ?? max_cost_usd,
+    max_minutes: replaced.max_minutes ?? max_minutes,
+    max_tokens: replaced.max_tokens ?? max_tokens,
+  };
+}
+
+function threshold({ baseline: { metric, termination }, incumbent, last }: Progress): Ending | null {
+  if (incumbent.gates.passed.length < incumbent.gates.total) return null;
+  const reached = (reason: string): Ending => ({ signal: 'threshold', reason });
+  const atTarget = metric.target !== null && gain(metric.direction, metric.target, incumbent.a) >= 0;
+  if (termination.scalar_target_hit && !metric.scalar) return reached('every gate passes');
+  if (termination.scalar_target_hit && atTarget) {
+    return reached(
+      `${metric.name} is ${formatNumber(incumbent.a)}, and the target was ${formatNumber(metric.target)}`,
+    );
+  }
+  const mayFinish = termination.agent_may_finish && (metric.target === null || atTarget);
+  return mayFinish && last.claims_done ? reached('the agent declared the work done') : null;
+}
+
+function failure({ streaks, last }: Progress): Ending | null {
+  if (streaks.failed < STRIKES) return null;
+  return {
+    signal: 'error',
+    reason: `the agent failed or changed nothing ${STRIKES} times in a row. The last time, ${last.reason}`,
+  };
+}
+
+function plateau({ streaks: { rejected, failed, repeated }, baseline }: Progress): Ending | null {
+  // An agent that does nothing hasn't shown that there is nothing left to gain.
+  if (failed === rejected) return null;
+  if (repeated >= STRIKES)
+    return { signal: 'plateau', reason: `the same change was rejected ${STRIKES} times in a row` };
+  const limit = baseline.termination.stop_after_rejections ?? Infinity;
+  return rejected >= limit ? { signal: 'plateau', reason: `${count(rejected, 'rejection')} in a row` } : null;
+}

@@ -1,0 +1,58 @@
+import { capsOf } from './ending.js';
+import type { Caps, Gate } from '../goal/goal.js';
+import { KB, LIMITS, overLimit } from '../limits.js';
+import type { Steering } from './status.js';
+
+const HINTS_KEPT = 20;
+const HINT_CHARS_KEPT = 16 * KB;
+const DECLINED_KEPT = 200;
+
+export const firstSteering = (pending: Gate[], caps: Caps): Steering => ({
+  hints: [],
+  hint_count: 0,
+  pending,
+  approving: [],
+  declined: [],
+  paused: false,
+  caps,
+  resumes: 0,
+});
+
+/** What is wrong with a hint, or null. */
+export function hintProblem(text: string): string | null {
+  if (text.trim() === '') return 'The hint is empty';
+  const bytes = new TextEncoder().encode(text).length;
+  return bytes > LIMITS.hint ? overLimit('The hint', bytes, LIMITS.hint) : null;
+}
+
+export function withHint(steering: Steering, text: string): Steering {
+  const hints = [...steering.hints, text.trim()].slice(-HINTS_KEPT);
+  while (hints.join('').length > HINT_CHARS_KEPT) hints.shift();
+  return { ...steering, hints, hint_count: steering.hint_count + 1 };
+}
+
+export const withCaps = (steering: Steering, caps: Caps): Steering => ({
+  ...steering,
+  caps: capsOf(steering.caps, caps),
+});
+
+/** The proposals that are new and fit. A name is used once, so a gate can't change after the user has read it. */
+export function admitGates(steering: Steering, locked: Gate[], proposed: Gate[], most: number): Gate[] {
+  const used = new Set([
+    ...steering.declined,
+    ...[...locked, ...steering.pending, ...steering.approving].map(({ name }) => name),
+  ]);
+  const fresh = proposed.filter(({ name }) => !used.has(name) && used.add(name));
+  return fresh.slice(0, Math.max(0, most - steering.pending.length));
+}
+
+export function withDecision(steering: Steering, names: string[], decision: 'approve' | 'reject'): Steering {
+  const chosen = steering.pending.filter(({ name }) => names.includes(name));
+  const pending = steering.pending.filter((gate) => !chosen.includes(gate));
+  if (decision === 'approve') return { ...steering, pending, approving: [...steering.approving, ...chosen] };
+  return {
+    ...steering,
+    pending,
+    declined: [...steering.declined, ...chosen.map(({ name }) => name)].slice(-DECLINED_KEPT),
+  };
+}

@@ -1,0 +1,98 @@
+import posix from 'node:path/posix';
+import picomatch from 'picomatch';
+import type { Goal } from '../goal/goal.js';
+
+/** What may change. Patterns are relative to the workspace. */
+export interface Scope {
+  /** The workspace within the repository: empty, or ending in a slash. */
+  prefix: string;
+  /** One list for each place that declares one. A path must be in all of them. */
+  allow: string[][];
+  frozen: string[];
+}
+
+export const BLAST_RADIUS_FILE = 'loop/blast-radius.txt';
+
+/** Those of `paths`, which are relative to the repository, that may not change. */
+export function outsideScope(scope: Scope, paths: readonly string[]): string[] {
+  const frozen = matcher(scope.frozen, scope.prefix);
+  const lists = (scope.allow.length > 0 ? scope.allow : [['.']]).map((list) => matcher(list, scope.prefix));
+  return paths.filter((path) => frozen(path) || !lists.every((allowed) => allowed(path)));
+}
+
+/** Tests paths of the repository against files, folders and globs of the workspace. */
+export function matcher(patterns: readonly string[], prefix: string): (path: string) => boolean {
+  const tests = patterns.map((pattern) => {
+    const literal = inRepository(pattern, prefix);
+    // A name like `app/[id].tsx` means that file, and not a glob's choice of letters.
+    const named = (path: string) => literal === '.' || path === literal || path.startsWith(`${literal}/`);
+    if (!isGlob(pattern)) return named;
+    // To the library, `app/(auth)/*` holds a group and `!*.md` is all else. Here they are names.
+    const glob = inRepository(pattern, prefix.replace(/[*?[\]{}]/g, '\\$&')).replace(/[()!+@|]/g, '\\$&');
+    const matches = picomatch([glob, `${glob}/**`], { dot: true, flags: 's' });
+    return (path: string) => named(path) || matches(path);
+  });
+  return (path) => {
+    const composed = path.normalize();
+    return tests.some((test) => test(composed));
+  };
+}
+
+export const isGlob = (pattern: string): boolean => /[*?]|\{.*,.*\}|\[.*-.*\]/.test(pattern);
+
+/** A path as people type it (`.\src\`, `/src/`), made relative to the repository. */
+export function inRepository(path: string, prefix: string): string {
+  return posix.join(prefix, './', path.trim().replaceAll('\\', '/')).replace(/\/$/, '').normalize();
+}
+
+export function parseBlastRadius(text: string): string[] {
+  return text
+    .split(/\r\n?|\n/)
+    .map((line) => line.replace(/(^|\s)#.*/, '').trim())
+    .filter(Boolean);
+}
+
+export function describeScope({ allow, frozen }: Scope): string {
+  const allowed =
+    allow.length > 0
+      ? allow.map((list) => list.join(', ')).join('; and also within ')
+      : 'the whole workspace';
+  return `may change: ${allowed}. Frozen: ${frozen.join(', ') || 'nothing'}.`;
+}
+
+/** A pattern that matches no file is likely a slip, and a frozen one then protects nothing. */
+export function unmatchedPatterns(patterns: readonly string[], prefix: string, files: readonly string[]) {
+  return patterns.flatMap((pattern) => {
+    if (files.some(matcher([pattern], prefix))) return [];
+    const inAnyCase = matcher([pattern.toLowerCase()], prefix.toLowerCase());
+    const inAnyFolder = matcher([`**/${pattern}`], prefix);
+    const otherCase = files.find((file) => inAnyCase(file.toLowerCase()));
+    return [{ pattern, otherCase, elsewhere: files.find(inAnyFolder) }];
+  });
+}
+
+/** Those of `paths` that the goal's commands name and that no list allows outright: they may be the evaluator. */
+export function namedByCommands(
+  { scalar, gates, holdout }: Goal,
+  scope: Scope,
+  paths: readonly string[],
+): string[] {
+  if (scope.allow.length > 0) return [];
+  const commands = [
+    scalar?.extract_cmd,
+    holdout.validation_cmd,
+    holdout.test_cmd,
+    ...gates.map(({ cmd }) => cmd),
+  ];
+  return namedIn(commands, scope.prefix, paths);
+}
+
+export function namedIn(
+  commands: (string | undefined)[],
+  prefix: string,
+  paths: readonly string[],
+): string[] {
+  const words = commands.flatMap((command) => command?.match(/[^\s"'=;&|<>():]+/g) ?? []);
+  const named = new Set(words.map((word) => inRepository(word, prefix)));
+  return paths.filter((path) => named.has(path));
+}

@@ -1,0 +1,75 @@
+import { rmSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import pLimit from 'p-limit';
+import { FinalError } from '../core/errors.js';
+import { CheckoutPool } from '../checkout/pool.js';
+import { fetchCommit, localPathOf, type Remote } from '../git/remote.js';
+import { Store } from '../git/store.js';
+import { inHome } from '../system/home.js';
+import { workerKey } from '../system/worker-identity.js';
+import type { RunConfig } from '../records/run-directory.js';
+import { sandboxProblem } from '../shell/sandbox.js';
+
+/** All that a worker on another machine needs to evaluate a run's commits. */
+export interface RemoteRun extends Pick<RunConfig, 'base' | 'goal' | 'scope'> {
+  remote: Remote;
+  sandbox: RunConfig['options']['sandbox'];
+  /** Hidden paths outside the repository. */
+  hidden: string[];
+}
+
+const pools = new Map<string, Promise<CheckoutPool>>();
+// Two shallow fetches into one store would fight over its lock.
+const oneFetchAtATime = pLimit(1);
+
+export function remoteRunOf({ base, goal, scope, remote, options, provisions }: RunConfig): RemoteRun | null {
+  return (
+    remote && {
+      base,
+      goal,
+      scope,
+      remote,
+      sandbox: options.sandbox,
+      hidden: provisions.hidden.filter((path) => path.startsWith('/')),
+    }
+  );
+}
+
+/** This worker's pool for the run, with the commit fetched. */
+export async function remotePool(
+  worker: string,
+  run: RemoteRun,
+  commit: string,
+  signal: AbortSignal,
+): Promise<CheckoutPool> {
+  const dir = inHome('remote', workerKey(worker), basename(run.remote.refs));
+  const opening = pools.get(dir) ?? openPool(dir, run);
+  pools.set(dir, opening);
+  opening.catch(() => pools.delete(dir));
+  const pool = await opening;
+  for (const wanted of [run.base, commit])
+    await oneFetchAtATime(() => fetchCommit(pool.store, run.remote, wanted, signal));
+  return pool;
+}
+
+async function openPool(
+  dir: string,
+  { base, goal, scope, sandbox, hidden, remote }: RemoteRun,
+): Promise<CheckoutPool> {
+  const unconfined = sandbox === 'off' ? 'it is off' : await sandboxProblem();
+  if (unconfined && sandbox === 'require')
+    throw new FinalError(`The sandbox is required, but on an evaluation worker ${unconfined}.`);
+  // A worker that was killed in mid-fetch leaves its locks.
+  for (const lock of ['shallow.lock', 'config.lock']) rmSync(join(dir, 'store.git', lock), { force: true });
+  return new CheckoutPool(await Store.empty(join(dir, 'store.git'), base), {
+    base,
+    goal,
+    scope,
+    confined: !unconfined,
+    provisions: { copy: [], link: [], submodules: [], hidden },
+    repository: null,
+    records: dir,
+    work: join(dir, 'work'),
+    secrets: [localPathOf(remote), ...hidden],
+  });
+}

@@ -1,0 +1,32 @@
+import { execa } from 'execa';
+import { InputError } from '../core/errors.js';
+import { BLAST_RADIUS_FILE, parseBlastRadius } from '../core/scope/scope.js';
+import { decode } from '../system/files.js';
+import { inheritedEnvironment } from '../shell/environment.js';
+
+/** The paths that `loop/blast-radius.txt` lists at a commit, or null if it isn't there. */
+export async function blastRadiusAt(root: string, commit: string, prefix = ''): Promise<string[] | null> {
+  // As bytes, since PowerShell saves UTF-16.
+  const { failed, stdout } = await execa(
+    'git',
+    ['cat-file', 'blob', `${commit}:${prefix}${BLAST_RADIUS_FILE}`],
+    {
+      cwd: root,
+      env: inheritedEnvironment(),
+      extendEnv: false,
+      encoding: 'buffer',
+      stripFinalNewline: false,
+      reject: false,
+    },
+  );
+  if (failed) return null;
+  const paths = parseBlastRadius(decode(stdout));
+  if (paths.some((path) => /[\ufffd\0]/.test(path)))
+    throw new InputError(`${BLAST_RADIUS_FILE} is not UTF-8. Save it as UTF-8, and commit it.`);
+  const negated = paths.find((path) => path.startsWith('!'));
+  if (negated)
+    throw new InputError(
+      `${BLAST_RADIUS_FILE} lists ${negated}, but it has no negation. List only what may change.`,
+    );
+  return paths;
+}

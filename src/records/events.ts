@@ -1,0 +1,20 @@
+import { join } from 'node:path';
+import type { Notice, Phase, RunState, RunStatus } from '../core/run/status.js';
+import { appendLine, readLines } from './json-lines.js';
+
+/** A line of `events.jsonl`, which the terminal and the event stream follow. */
+export type RunEvent =
+  | { event: 'phase'; data: { phase: Phase; iter: number } }
+  | { event: 'state'; data: RunState }
+  | { event: 'push'; data: Notice & { task_id: string; ts: string } }
+  | { event: 'note'; data: { text: string; warning: boolean } }
+  | { event: 'error'; data: { message: string } }
+  | { event: 'terminated'; data: RunStatus };
+
+export const eventsPath = (dir: string): string => join(dir, 'events.jsonl');
+
+export const appendEvent = (dir: string, event: RunEvent): void => appendLine(eventsPath(dir), event);
+
+/** An event's `end` is where the next one starts, and serves as its id. */
+export const readEvents = (dir: string, offset = 0): { value: RunEvent; end: number }[] =>
+  readLines(eventsPath(dir), offset);

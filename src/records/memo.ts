@@ -1,0 +1,20 @@
+import { join } from 'node:path';
+import { readJson, writeJson } from '../system/files.js';
+import { iterationDirectory } from './run-directory.js';
+
+export const memoFolder = (records: string, iteration: number): string =>
+  join(iterationDirectory(records, iteration), 'steps');
+
+/** A step's result, saved so that it is paid for once, even if Temporal never hears that it finished. */
+export async function memoized<T>(
+  place: { records: string; iteration: number; name: string },
+  work: () => Promise<T>,
+  isFinal: (result: T) => boolean = () => true,
+): Promise<T> {
+  const path = join(memoFolder(place.records, place.iteration), `${place.name}.json`);
+  const saved = readJson<T>(path);
+  if (saved !== null) return saved;
+  const result = await work();
+  if (isFinal(result)) writeJson(path, result);
+  return result;
+}

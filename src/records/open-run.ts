@@ -1,0 +1,176 @@
+import { appendFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { FinalError } from '../core/errors.js';
+import {
+  isReconcile,
+  type Draft,
+  type LedgerRecord,
+  type ScoredRecord,
+  type StopRecord,
+} from '../core/ledger/records.js';
+import { LIMITS, MB, overLimit } from '../core/limits.js';
+import { advance, progressOf, type Progress } from '../core/ledger/progress.js';
+import type { Phase, RunState, Steering } from '../core/run/status.js';
+import { printable } from '../core/text.js';
+import { totalUsage } from '../core/run/usage.js';
+import { CheckoutPool } from '../checkout/pool.js';
+import { localPathOf } from '../git/remote.js';
+import { Store } from '../git/store.js';
+import { writeJson } from '../system/files.js';
+import { appendEvent, eventsPath } from './events.js';
+import { appendLine, mendTornLine } from './json-lines.js';
+import { readLedger } from './ledger-file.js';
+import {
+  ledgerPath,
+  readConfig,
+  readState,
+  readSteering,
+  runDirectory,
+  storePath,
+  workDirectory,
+  type RunConfig,
+} from './run-directory.js';
+import { Spend } from './spend.js';
+
+/** A run directory in the hands of its home, the only process that writes to it. */
+export class OpenRun {
+  readonly config: RunConfig;
+  readonly pool: CheckoutPool;
+  readonly spend: Spend;
+  /** The ledger, less its reconcile records. */
+  readonly records: LedgerRecord[];
+  progress: Progress | null;
+  state: RunState | null;
+  steering: Steering | null;
+  /** Notices and snapshots that go on beside the loop. */
+  readonly background = new Set<Promise<unknown>>();
+
+  constructor(readonly dir: string) {
+    this.config = readConfig(dir);
+    this.pool = poolOf(this.config, dir, workDirectory(this.config.id));
+    mendTornLine(eventsPath(dir));
+    if (mendTornLine(ledgerPath(dir)))
+      this.note('The last line of the ledger was torn. It is now in ledger.jsonl.torn.', true);
+    this.records = loadRecords(dir);
+    this.progress = progressOf(this.records);
+    this.spend = new Spend(
+      dir,
+      totalUsage(this.records.flatMap((record) => ('cost_usd' in record ? record : []))),
+    );
+    this.state = readState(dir);
+    this.steering = readSteering(dir);
+  }
+
+  /** For the steps that come after the baseline. */
+  get past(): Progress {
+    if (!this.progress) throw new FinalError(`The ledger in ${this.dir} has lost its baseline.`);
+    return this.progress;
+  }
+
+  append(record: LedgerRecord): void {
+    const size = statSync(ledgerPath(this.dir), { throwIfNoEntry: false })?.size ?? 0;
+    // The last megabyte is for the stop record, so that the night can still be reviewed.
+    if (record.kind !== 'stop' && size > LIMITS.ledger - MB)
+      throw new FinalError(overLimit('the ledger', size, LIMITS.ledger - MB));
+    appendLine(ledgerPath(this.dir), record, { durable: !isReconcile(record) });
+    if (isReconcile(record)) return;
+    this.records.push(record);
+    this.progress = this.progress ? advance(this.progress, record) : progressOf(this.records);
+  }
+
+  /** Appends a record with its time and its share of the cost. */
+  appendBilled(draft: Draft<ScoredRecord | StopRecord>): void {
+    this.spend.bill(draft.kind === 'stop' ? Infinity : draft.iteration, (usage) => {
+      const { kind, iteration, ...rest } = draft;
+      this.append({
+        kind,
+        iteration,
+        timestamp: new Date().toISOString(),
+        ...rest,
+        ...usage,
+      } as LedgerRecord);
+    });
+  }
+
+  /** Saves the workflow's view of the run, and the phases that it has gone through since the last one. */
+  show(state: RunState, phases: { phase: Phase; iter: number }[]): void {
+    if (state.revision <= (this.state?.revision ?? -1)) return;
+    const { cost_usd, tokens } = this.spend.total;
+    const before = this.state;
+    this.state = { ...state, cost_usd_so_far: cost_usd, tokens_so_far: tokens };
+    writeJson(join(this.dir, 'state.json'), this.state);
+    for (const data of phases) appendEvent(this.dir, { event: 'phase', data });
+    if (gist(before) !== gist(this.state)) appendEvent(this.dir, { event: 'state', data: this.state });
+  }
+
+  note(text: string, warning = false): void {
+    appendEvent(this.dir, { event: 'note', data: { text, warning } });
+  }
+
+  logToInbox(title: string, text: string): void {
+    const quoted = printable(text).replace(/^/gm, '    ');
+    appendFileSync(join(this.dir, 'inbox.md'), `## ${new Date().toISOString()} ${title}\n\n${quoted}\n\n`);
+  }
+
+  /** Starts work that must neither hold up the loop nor fail it. */
+  beside(work: Promise<unknown>): void {
+    const settled: Promise<unknown> = work
+      .catch(() => undefined)
+      .finally(() => this.background.delete(settled));
+    this.background.add(settled);
+  }
+}
+
+const open = new Map<string, OpenRun>();
+
+export function openRun(id: string): OpenRun {
+  const run = open.get(id) ?? new OpenRun(runDirectory(id));
+  open.set(id, run);
+  return run;
+}
+
+/** The next step reads the run directory afresh. */
+export const forgetRun = (id: string): boolean => open.delete(id);
+
+export function poolOf(
+  { base, goal, scope, confined, provisions, repository, remote }: RunConfig,
+  dir: string,
+  work: string,
+): CheckoutPool {
+  const secrets = remote ? [localPathOf(remote)] : [];
+  return new CheckoutPool(new Store(storePath(dir)), {
+    base,
+    goal,
+    scope,
+    confined,
+    provisions,
+    repository,
+    secrets,
+    records: dir,
+    work,
+  });
+}
+
+function loadRecords(dir: string): LedgerRecord[] {
+  if (!statSync(ledgerPath(dir), { throwIfNoEntry: false })?.size) return [];
+  const { records, malformed, resumable } = readLedger(ledgerPath(dir));
+  if (!resumable)
+    throw new FinalError(
+      `${ledgerPath(dir)} is damaged, and the run can't go on from it: ${malformed.join('; ')}`,
+    );
+  return records.filter((record) => !isReconcile(record));
+}
+
+/** What is worth a `state` event. */
+function gist(state: RunState | null): string {
+  return JSON.stringify(
+    state && [
+      state.status,
+      state.best,
+      state.plateau_count,
+      state.pending_gates,
+      state.waiting_until,
+      state.verdict,
+    ],
+  );
+}

@@ -1,0 +1,109 @@
+import { existsSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { InputError } from '../core/errors.js';
+import type { Goal } from '../core/goal/goal.js';
+import { FORMAT } from '../core/ledger/records.js';
+import { startOptionsSchema, type Options } from '../core/goal/options.js';
+import { isRunId } from '../core/run/id.js';
+import type { Scope } from '../core/scope/scope.js';
+import type { RunState, Steering } from '../core/run/status.js';
+import { oneLine } from '../core/text.js';
+import type { Provisions } from '../checkout/pool.js';
+import type { Remote } from '../git/remote.js';
+import type { Repository } from '../git/repository.js';
+import { readJson } from '../system/files.js';
+import { inHome } from '../system/home.js';
+import type { WorkerIdentity } from '../system/worker-identity.js';
+
+/** `run.json`: all that was fixed when the run began. */
+export interface RunConfig {
+  format: typeof FORMAT;
+  id: string;
+  /** Tells this run from another of the same id: the one that a retried start made, or another home's. */
+  uid: string;
+  created_at: string;
+  options: Options;
+  repository: Repository;
+  base: string;
+  goal: Goal;
+  scope: Scope;
+  provisions: Provisions;
+  /** Ignored and untracked paths that checkouts lack, to name when the baseline fails. */
+  absent: string[];
+  remote: Remote | null;
+  confined: boolean;
+  /** What the user is told at the start. */
+  notes: string[];
+  warnings: string[];
+}
+
+/** `worker.json`: who last opened the run, and for which workflow. */
+export interface RunWorker extends WorkerIdentity {
+  workflowId: string;
+}
+
+export interface GateResult {
+  name: string;
+  passed: boolean;
+  /** Null if it timed out, was killed or was skipped. */
+  exit_code: number | null;
+  duration_ms: number;
+  output_tail: string;
+  /** Not run, because an earlier gate had already cost the candidate its place. */
+  skipped?: true;
+}
+
+/** `iter/<n>/eval.json` */
+export interface EvalReport {
+  iter: number;
+  ts: string;
+  gates: GateResult[];
+  scalar: number | null;
+  /** The line that the value was read from, or why there is none; and the end of the command's output. */
+  scalar_line: string | null;
+  scalar_failure: string | null;
+  scalar_output_tail: string | null;
+  gate_completion: number;
+  all_gates_passed: boolean;
+}
+
+export const runDirectory = (id: string): string => inHome('runs', id);
+export const workDirectory = (id: string): string => inHome('work', id);
+export const iterationDirectory = (dir: string, iteration: number): string =>
+  join(dir, 'iter', String(iteration));
+export const ledgerPath = (dir: string): string => join(dir, 'ledger.jsonl');
+export const storePath = (dir: string): string => join(dir, 'store.git');
+
+export const runExists = (id: string): boolean =>
+  isRunId(id) && existsSync(join(runDirectory(id), 'run.json'));
+
+export const runIds = (): string[] =>
+  existsSync(inHome('runs')) ? readdirSync(inHome('runs')).filter(runExists) : [];
+
+export function existingRun(id: string): string {
+  if (!runExists(id)) throw noSuchRun(id);
+  return runDirectory(id);
+}
+
+export const noSuchRun = (id: string): InputError =>
+  new InputError(
+    `There is no run "${oneLine(id, 120)}" in ${inHome('runs')}. \`autoloop list\` shows the runs.`,
+  );
+
+export function readConfig(dir: string): RunConfig {
+  const config = readJson<Omit<RunConfig, 'format'> & { format: unknown }>(join(dir, 'run.json'));
+  if (!config) throw new InputError(`${join(dir, 'run.json')} is missing or damaged.`);
+  if (config.format !== FORMAT)
+    throw new InputError(`The run in ${dir} is of a later format. Upgrade autoloop to open it.`);
+  return {
+    ...config,
+    format: FORMAT,
+    options: { ...config.options, ...startOptionsSchema.parse(config.options) },
+  };
+}
+
+export const readState = (dir: string): RunState | null => readJson(join(dir, 'state.json'));
+export const readSteering = (dir: string): Steering | null => readJson(join(dir, 'steering.json'));
+export const readWorker = (dir: string): RunWorker | null => readJson(join(dir, 'worker.json'));
+export const readEvalReport = (dir: string, iteration: number): EvalReport | null =>
+  readJson(join(iterationDirectory(dir, iteration), 'eval.json'));

@@ -1,0 +1,48 @@
+import { lstatSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { fields, userGit } from '../../git/git.js';
+import { commitOf, entriesAt, findRepository, ignoredPaths, type Repository } from '../../git/repository.js';
+import type { TreeEntry } from '../../git/store.js';
+import { InputError } from '../../core/errors.js';
+
+/** What `init` knows of a workspace. Paths are relative to the repository. */
+export interface Survey {
+  workspace: string;
+  repository: Repository;
+  committed: TreeEntry[];
+  /** The workspace's files, committed or yet to be. */
+  files: string[];
+  ignored: string[];
+  has: { plan: boolean; goal: boolean };
+}
+
+export const INIT_FILES = { plan: 'plan.md', goal: 'goal.json', schema: 'goal.schema.json' };
+
+export async function surveyOf(folder: string): Promise<Survey> {
+  const workspace = resolve(folder);
+  const repository = await findRepository(workspace);
+  const has = { plan: isThere(workspace, INIT_FILES.plan), goal: isThere(workspace, INIT_FILES.goal) };
+  if (has.plan && has.goal) {
+    throw new InputError(
+      `${workspace} already has plan.md and goal.json, and init overwrites nothing. Edit them, or move them away first.`,
+    );
+  }
+  const [head, listed, ignored] = await Promise.all([
+    commitOf(repository.root, 'HEAD'),
+    userGit(workspace, ['ls-files', '-z', '--full-name', '--cached', '--others', '--exclude-standard']),
+    ignoredPaths(repository.root),
+  ]);
+  const inputs = Object.values(INIT_FILES).map((name) => repository.prefix + name);
+  return {
+    workspace,
+    repository,
+    committed: head ? await entriesAt(repository.root, head) : [],
+    files: fields(listed).filter((path) => !inputs.includes(path)),
+    ignored,
+    has,
+  };
+}
+
+/** A link that leads nowhere is there too. */
+export const isThere = (...path: string[]): boolean =>
+  lstatSync(join(...path), { throwIfNoEntry: false }) !== undefined;

@@ -1,0 +1,59 @@
+import { randomUUID } from 'node:crypto';
+import { existsSync, mkdirSync, renameSync } from 'node:fs';
+import { join } from 'node:path';
+import { capsOf } from '../../core/run/ending.js';
+import { branchOf } from '../../core/run/id.js';
+import { firstState, type RunState } from '../../core/run/status.js';
+import { hiddenFolder } from '../../checkout/hidden.js';
+import { personalIgnores } from '../../git/repository.js';
+import { Store } from '../../git/store.js';
+import { removePath } from '../../system/copy.js';
+import { writeJson, writeText } from '../../system/files.js';
+import { inHome } from '../../system/home.js';
+import { poolOf } from '../../records/open-run.js';
+import { runDirectory, storePath, workDirectory, type RunConfig } from '../../records/run-directory.js';
+import { idInUse, type RunSpec } from './inspect.js';
+
+/** Makes the run directory in one stroke: of two starts with one id, exactly one succeeds. */
+export async function createRun(spec: RunSpec): Promise<void> {
+  const { id } = spec.config;
+  const draft = inHome('runs', `.draft-${randomUUID()}`);
+  try {
+    await fillRunDirectory(spec, draft);
+    if (existsSync(runDirectory(id))) throw idInUse(id);
+    // Checkouts of a deleted run with the same id are not this one's.
+    await removePath(workDirectory(id));
+    try {
+      renameSync(draft, runDirectory(id));
+    } catch (error) {
+      throw existsSync(runDirectory(id)) ? idInUse(id) : error;
+    }
+  } finally {
+    await removePath(draft);
+  }
+}
+
+export async function fillRunDirectory({ config, files }: RunSpec, dir: string): Promise<void> {
+  const { repository, base, goal } = config;
+  mkdirSync(dir, { recursive: true });
+  const store = await Store.cloneOf(repository.root, storePath(dir), await personalIgnores(repository));
+  await store.git(['update-ref', 'refs/autoloop/base', base]);
+  if (goal.holdout.hidden.length > 0) await hiddenFolder(poolOf(config, dir, dir));
+  const empty = { 'current.md': '', 'history.md': '', 'inbox.md': '', 'metric.json': '[]\n' };
+  for (const [name, text] of Object.entries({ ...empty, ...files }))
+    writeText(join(dir, name), text, { durable: text.length > 3 });
+  writeJson(join(dir, 'state.json'), stateAtStart(config));
+  writeJson(join(dir, 'run.json'), config, { durable: true });
+}
+
+export function stateAtStart({ id, created_at, base, goal, options, confined }: RunConfig): RunState {
+  const caps = capsOf(goal.termination, options.caps);
+  return firstState({
+    task_id: id,
+    branch: branchOf(id),
+    started_at: created_at,
+    bootstrap_sha: base,
+    caps,
+    confined,
+  });
+}
