@@ -4,7 +4,7 @@ import { isReconcile, type Draft, type LedgerRecord, type StopRecord } from '../
 import { statusOf, type Notice, type RunState } from '../core/run/status.js';
 import { writeReport } from '../report/write.js';
 import { withdrawCommits } from '../git/remote.js';
-import { publishIncumbent, writeHistoryFile } from '../records/derived.js';
+import { writeHistoryFile } from '../records/derived.js';
 import { appendEvent } from '../records/events.js';
 import { readLines } from '../records/json-lines.js';
 import { memoFolder } from '../records/memo.js';
@@ -13,6 +13,7 @@ import { ledgerPath } from '../records/run-directory.js';
 import { endJobs } from './job.js';
 import { notify } from './notify.js';
 import { reconcile } from './reconcile.js';
+import { publishIncumbent } from '../records/publish.js';
 
 /**
  * Ends the ledger. `round` is how many stop records there were before this one. False if the ledger

@@ -12,7 +12,7 @@ import type { Usage } from '../core/run/usage.js';
 import { enginesOf, findProgram, missingProgram } from '../agents/engines/index.js';
 import { writeJson } from '../system/files.js';
 import type { WorkerIdentity } from '../system/worker-identity.js';
-import { publishIncumbent, writeMetricFile } from '../records/derived.js';
+import { writeMetricFile } from '../records/derived.js';
 import { forgetRun, openRun, type OpenRun } from '../records/open-run.js';
 import {
   existingRun,
@@ -26,6 +26,7 @@ import { inspect } from '../setup/start/inspect.js';
 import { endJobs } from './job.js';
 import { remoteRunOf, type RemoteRun } from '../evaluation/remote-pool.js';
 import { saveSteering } from './save-steering.js';
+import { publishIncumbent } from '../records/publish.js';
 
 /** The workflow's second argument, which only autoloop itself passes: go on with a run that has a directory. */
 export interface Continuation {

@@ -2,10 +2,11 @@ import { join } from 'node:path';
 import { explainFailure, failingGatesNote, type BaselineFailure } from '../core/judge/baseline.js';
 import type { BaselineRecord, Draft, GateApprovedRecord, IterationRecord } from '../core/ledger/records.js';
 import { writeJson } from '../system/files.js';
-import { publishIncumbent, writeHistoryFile, writeMetricFile } from '../records/derived.js';
+import { writeHistoryFile, writeMetricFile } from '../records/derived.js';
 import type { OpenRun } from '../records/open-run.js';
 import { iterationDirectory, readEvalReport, type EvalReport } from '../records/run-directory.js';
 import { reconcile } from './reconcile.js';
+import { publishIncumbent } from '../records/publish.js';
 
 // Each of these appends its record only if the ledger lacks it, so a retry records nothing twice.
 
