@@ -117,7 +117,7 @@ export function rebase(
     rejection: { gate, reason },
   });
   return memoized({ records: run.dir, iteration, name: `rebase-${parent.slice(0, 12)}` }, async () => {
-    const tree = await run.pool.store.merge(parent, commit);
+    const tree = await run.pool.store.cherryPick(parent, commit);
     if (tree === null) return refuse('conflict', 'it conflicts with a change that was kept in the meantime');
     const changed = (await run.pool.store.changes(parent, tree)).map(({ path }) => path);
     if (changed.length === 0) return refuse('conflict', 'the same change was kept in the meantime');

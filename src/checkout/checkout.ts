@@ -21,10 +21,13 @@ export class Checkout {
   readonly files: TrackedFiles;
   private readonly meta: string;
   private provided: Provided | null = null;
+  /** What it was last reset to. */
+  commit: string | null = null;
 
   constructor(
     readonly pool: CheckoutPool,
     name: string,
+    private readonly origin = pool.spec.base,
   ) {
     this.dir = join(pool.spec.work, name);
     this.workspace = join(this.dir, pool.spec.scope.prefix, '.');
@@ -35,12 +38,20 @@ export class Checkout {
   async reset(commit: string, signal: AbortSignal, alsoIgnored: string[] = []): Promise<void> {
     for (const name of ['evaluated', 'held.json']) rmSync(join(this.meta, name), { force: true });
     const visible = await this.pool.visible(commit);
+    this.commit = commit;
     // An unconfined agent could have reached in here from its own checkout.
     if (!this.pool.spec.confined) this.files.distrust();
     // Whatever was done to the folder, a new one mends it.
     if (await this.restore(visible, alsoIgnored).catch(() => false)) return;
     await this.build(signal);
     await this.restore(visible, alsoIgnored);
+  }
+
+  /** Removes the folder and all that is known of it. The next `reset` builds it anew. */
+  async discard(): Promise<void> {
+    this.provided = null;
+    this.files.distrust();
+    for (const folder of [this.meta, this.dir]) await removePath(folder);
   }
 
   /** The commit whose finished evaluation the folder still holds. */
@@ -136,16 +147,12 @@ export class Checkout {
     return provided.restore(this.pool);
   }
 
-  /** Set-up always runs on the base commit, so that no candidate has a hand in what it provides. */
+  /** Set-up always runs on the origin, so that no candidate has a hand in what it provides. */
   private async build(signal: AbortSignal): Promise<void> {
-    const { base, goal, records } = this.pool.spec;
-    this.provided = null;
-    this.files.distrust();
-    for (const folder of [this.meta, this.dir]) {
-      await removePath(folder);
-      mkdirSync(folder, { recursive: true });
-    }
-    const visible = await this.pool.visible(base);
+    const { goal, records } = this.pool.spec;
+    await this.discard();
+    for (const folder of [this.meta, this.dir]) mkdirSync(folder, { recursive: true });
+    const visible = await this.pool.visible(this.origin);
     await this.files.checkOut(visible);
     const given = await provide(this.pool, this.dir);
     const made = goal.checkout.setup_cmd
@@ -170,11 +177,9 @@ export class Checkout {
   }
 }
 
-const checkouts = new WeakMap<CheckoutPool, Map<string, Checkout>>();
-
-export function checkoutAt(pool: CheckoutPool, name: string): Checkout {
-  const named = checkouts.get(pool) ?? new Map<string, Checkout>();
-  const checkout = named.get(name) ?? new Checkout(pool, name);
-  checkouts.set(pool, named.set(name, checkout));
-  return checkout;
+/** The pool's checkout of that name. `origin` is the commit that its set-up runs on, which must be the user's own. */
+export function checkoutAt(pool: CheckoutPool, name: string, origin = pool.spec.base): Checkout {
+  const key = `${name} ${origin}`;
+  if (!pool.checkouts.has(key)) pool.checkouts.set(key, new Checkout(pool, name, origin));
+  return pool.checkouts.get(key) as Checkout;
 }

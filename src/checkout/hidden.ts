@@ -20,8 +20,12 @@ export function hiddenFolder(pool: CheckoutPool): Promise<string> {
 /** Puts the hidden paths in the checkout for as long as `work` takes. */
 export async function withHiddenPaths<T>(checkout: Checkout, work: () => Promise<T>): Promise<T> {
   const { pool, dir } = checkout;
-  const tracked = (await pool.trackedHidden()).map(({ path }) => path);
-  const paths = [...pool.spec.provisions.hidden.filter((path) => !path.startsWith('/')), ...tracked];
+  const saved = await pool.trackedHidden();
+  const tracked = await pool.trackedHidden(checkout.commit ?? checkout.evaluated ?? pool.spec.base);
+  const paths = [
+    ...pool.spec.provisions.hidden.filter((path) => !path.startsWith('/')),
+    ...[...new Set([...saved, ...tracked])].map(({ path }) => path),
+  ];
   if (paths.length === 0) return work();
   const remove = async () => {
     for (const path of paths) if (checkout.holds(path)) await removePath(join(dir, path));
@@ -33,6 +37,10 @@ export async function withHiddenPaths<T>(checkout: Checkout, work: () => Promise
       // With a link in place of a folder on the way, the command goes without its data, and fails.
       if (paths.every((path) => checkout.holds(path))) throw error;
     });
+    if (tracked !== saved) {
+      for (const { path } of saved) if (checkout.holds(path)) await removePath(join(dir, path));
+      await pool.store.export(tracked, dir);
+    }
     return await work();
   } finally {
     await remove();

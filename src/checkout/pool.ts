@@ -35,6 +35,8 @@ export interface PoolSpec {
 export class CheckoutPool {
   private readonly made = new Map<string, Promise<unknown>>();
   private readonly twins = new Map<string, string>();
+  /** By name. `checkoutAt` fills it. */
+  readonly checkouts = new Map<string, unknown>();
   readonly isHidden: (path: string) => boolean;
 
   constructor(
@@ -47,18 +49,22 @@ export class CheckoutPool {
     this.isHidden = matcher(inside, spec.scope.prefix);
   }
 
-  /** The hidden files that the base commit tracks. They are frozen, so every later commit has the same. */
-  trackedHidden(): Promise<TreeEntry[]> {
-    return this.once('tracked hidden', async () =>
-      this.spec.goal.holdout.hidden.length === 0
-        ? []
-        : (await this.store.entries(this.spec.base)).filter(({ path }) => this.isHidden(path)),
-    );
+  /** The hidden files that a commit tracks. A run's own commits have the base's, but the user's later ones may not. */
+  trackedHidden(commit = this.spec.base): Promise<TreeEntry[]> {
+    const { base, goal } = this.spec;
+    const isHidden = ({ path }: TreeEntry) => this.isHidden(path);
+    return this.once(`hidden in ${commit}`, async () => {
+      if (goal.holdout.hidden.length === 0) return [];
+      if (commit === base) return (await this.store.entries(base)).filter(isHidden);
+      const changed = (await this.store.changes(base, commit)).filter(isHidden);
+      if (changed.length === 0) return this.trackedHidden();
+      return (await this.store.entries(commit)).filter(isHidden);
+    });
   }
 
   /** The commit that checkouts are made from: `commit` itself, or a twin of it without the hidden files. */
   async visible(commit: string): Promise<string> {
-    const hidden = await this.trackedHidden();
+    const hidden = await this.trackedHidden(commit);
     if (hidden.length === 0) return commit;
     const always = { GIT_AUTHOR_DATE: '2000-01-01T00:00:00Z', GIT_COMMITTER_DATE: '2000-01-01T00:00:00Z' };
     const twin =

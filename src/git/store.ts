@@ -42,6 +42,14 @@ export class Store {
     return ownGit(options.cwd ?? this.dir, args, { ...options, env });
   }
 
+  /** Brings in a commit that the user's repository has got since the store was made. */
+  async fetch(repository: string, commit: string): Promise<void> {
+    const refspec = `+${commit}:refs/autoloop/fetched/${commit}`;
+    await userGit(this.dir, ['fetch', '--no-tags', '--update-shallow', '--', repository, refspec], {
+      env: { GIT_DIR: this.dir },
+    });
+  }
+
   async has(commit: string): Promise<boolean> {
     return !(await this.git(['cat-file', '--batch-check'], { input: `${commit}\n` })).endsWith('missing');
   }
@@ -87,7 +95,14 @@ export class Store {
     return this.git(['commit-tree', tree, ...(parent ? ['-p', parent] : [])], { input: `${message}\n`, env });
   }
 
-  /** The tree of `commit`'s change on top of `onto`, or null if they conflict. */
+  /** The tree of `onto` with what `commit` changed since its first parent, or null if they conflict. */
+  async cherryPick(onto: string, commit: string): Promise<string | null> {
+    // Git before 2.40 can't be told the merge base. Two commits with one parent leave it no choice.
+    const sibling = await this.commit(`${onto}^{tree}`, `${commit}^`, 'autoloop: one side of a merge');
+    return this.merge(sibling, commit);
+  }
+
+  /** The tree of a merge of two commits, or null if they conflict. */
   async merge(onto: string, commit: string): Promise<string | null> {
     try {
       return await this.git(['merge-tree', '--write-tree', onto, commit]);
