@@ -1,0 +1,178 @@
+import type { RejectGate } from '../ledger/records.js';
+import type { Verdict } from '../review/review.js';
+import { count, oneLine, shellWord } from '../text.js';
+import type { Ending } from './ending.js';
+import { branchOf } from './id.js';
+import type { Phase } from './status.js';
+
+// The words that the terminal and the pages share, for a reader who has not read the manual.
+
+/** A command to offer. `purpose` has no full stop, so that a colon and the command can follow it. */
+export interface NextStep {
+  purpose: string;
+  command: string;
+}
+
+/** Something that a run waits for or is about to do, in whole sentences, and what the user can type. */
+export interface Situation {
+  text: string;
+  steps: NextStep[];
+}
+
+export const stepLine = ({ purpose, command }: NextStep): string => `${purpose}: ${command}`;
+
+const CAPS: Record<string, { flag: string; amount: (cap: number) => string }> = {
+  max_iters: { flag: '--max-iters', amount: (cap) => count(cap, 'iteration') },
+  max_cost_usd: { flag: '--max-cost-usd', amount: (cap) => `$${cap < 0.01 ? cap : cap.toFixed(2)}` },
+  max_tokens: { flag: '--max-tokens', amount: (cap) => count(cap, 'token') },
+  max_minutes: { flag: '--max-minutes', amount: (cap) => count(cap, 'minute') },
+};
+
+/** Why a run ended, as a clause that can follow "The run": "reached its cap of 40 iterations". */
+export function describeEnding(ending: Ending): string {
+  const reason = oneLine(ending.reason, 500).replace(/\.$/, '');
+  const because = reason && `: ${reason}`;
+  switch (ending.signal) {
+    case 'threshold':
+      return `reached its goal${because}`;
+    case 'plateau':
+      return `stopped finding gains${because}`;
+    case 'stopped':
+      return reason === 'the user stopped it' ? 'was stopped by the user' : `was stopped${because}`;
+    case 'error':
+      return `failed${because}`;
+    case 'budget_or_iteration_cap': {
+      const cap = capReached(ending);
+      return cap ? `reached its cap of ${cap.amount(cap.value)}` : `reached a cap${because}`;
+    }
+  }
+}
+
+/** A stop record names its cap only in its reason, which `capEnding` writes. */
+function capReached({ reason }: Ending) {
+  const [, key = '', value] = /^(max_\w+) \(\$?([^)]+)\)/.exec(reason) ?? [];
+  const cap = CAPS[key];
+  return cap && { ...cap, value: Number(value) };
+}
+
+export interface EndedRun {
+  id: string;
+  ending: Ending;
+  /** Null for a run that never had a baseline. */
+  verdict: Verdict | null;
+  /** Whether the branch has a commit of the run's. */
+  kept: boolean;
+}
+
+/** What to type after an ending, the most useful first. There is always something. */
+export function nextSteps({ id, ending, verdict, kept }: EndedRun): NextStep[] {
+  const branch = branchOf(id);
+  if (verdict === 'DRIFTED')
+    return [
+      { purpose: 'To see what does not hold up', command: `autoloop review ${id}` },
+      { purpose: 'To start afresh', command: 'autoloop run' },
+    ];
+  const read = { purpose: 'To read the change', command: `git diff HEAD...${branch}` };
+  const merge = { purpose: 'To merge it', command: `git merge ${branch}` };
+  const result = kept ? [read, ...(verdict === 'STUCK' ? [] : [merge])] : [];
+  const more = stepsToGoOn(id, ending, verdict);
+  return ending.signal === 'error' ? [...more, ...result] : [...result, ...more];
+}
+
+function stepsToGoOn(id: string, ending: Ending, verdict: Verdict | null): NextStep[] {
+  const resume = `autoloop resume ${id}`;
+  switch (ending.signal) {
+    case 'threshold':
+      return [{ purpose: 'To aim higher, change the goal, then', command: 'autoloop run' }];
+    case 'plateau':
+      return [{ purpose: 'To try again, add ideas to plan.md, then', command: 'autoloop run' }];
+    case 'stopped':
+      return [{ purpose: 'To go on', command: resume }];
+    case 'error':
+      // A run holds on to the goal and the commit that it began with, so a mend to either needs a new one.
+      return verdict === null
+        ? [{ purpose: 'Mend the cause and commit, then', command: 'autoloop check && autoloop run' }]
+        : [{ purpose: 'Mend the cause, then', command: resume }];
+    case 'budget_or_iteration_cap': {
+      const { flag, value } = capReached(ending) ?? { flag: '--max-iters', value: 100 };
+      return [{ purpose: 'To go on with a higher cap', command: `${resume} ${flag} ${2 * value || 10}` }];
+    }
+  }
+}
+
+/** `cause` is the engine's message, and `until` a time as the reader should see it. */
+export const describeWait = (id: string, cause: string, until: string): Situation => ({
+  text: `The model's service is not taking calls. The run goes on by itself at ${until}. It was told: ${oneLine(cause, 600)}`,
+  steps: [{ purpose: 'To end the run instead', command: `autoloop stop ${id}` }],
+});
+
+export const describePauseOnItsWay = (id: string): Situation => ({
+  text: 'The run pauses once the iteration under way is judged.',
+  steps: [{ purpose: 'To call the pause off', command: `autoloop resume ${id}` }],
+});
+
+export const describePaused = (id: string): Situation => ({
+  text: 'The run is paused, and spends nothing.',
+  steps: [{ purpose: 'To go on', command: `autoloop resume ${id}` }],
+});
+
+export const describeSuspended = (id: string): Situation => ({
+  text: 'No worker is running, so the run stands still. Nothing is lost.',
+  steps: [{ purpose: 'To go on', command: `autoloop resume ${id}` }],
+});
+
+/** The status has only a gate's name; `steering.json` has its command too. */
+export function describePendingGate(id: string, { name, cmd }: { name: string; cmd?: string }): Situation {
+  const gate = name.startsWith('-') ? `-- ${shellWord(name)}` : shellWord(name);
+  return {
+    text: `The agent proposes a new gate, ${oneLine(name)}: a check that, once approved and passing, every later change must pass. The run goes on meanwhile.${cmd ? ` It would run: ${oneLine(cmd, 2000)}` : ''}`,
+    steps: [
+      { purpose: 'To approve it', command: `autoloop approve ${id} ${gate}` },
+      { purpose: 'To turn it down', command: `autoloop reject ${id} ${gate}` },
+    ],
+  };
+}
+
+const REJECTIONS: Record<RejectGate | 'guard', string> = {
+  agent_error: 'agent failed',
+  no_change: 'no change',
+  scope: 'out of scope',
+  conflict: 'conflict',
+  gate_regression: 'broke a gate',
+  guard: 'broke a guard',
+  metric_failed: 'metric failed',
+  no_improvement: 'no gain',
+  b_regression: 'failed validation',
+  reviewer: 'reviewer vetoed',
+};
+
+/** A reject gate in at most three words, for a column. Another loop's ledger may have gates of its own. */
+export const describeRejection = (gate: string): string =>
+  Object.hasOwn(REJECTIONS, gate) ? REJECTIONS[gate as RejectGate] : oneLine(gate.replaceAll('_', ' '), 40);
+
+const PHASES: Record<Phase, string> = {
+  BOOTSTRAP: 'measuring the baseline',
+  PROPOSE: 'the agent is working on a change',
+  EXECUTE: 'running the gates and the metric',
+  MEASURE: 'measuring the change',
+  RATCHET: 'deciding whether to keep the change',
+  COMPRESS: 'summing up the history for the next agent',
+  REVIEW: 'checking the result',
+  TERMINATED: 'ended',
+  IDLE: 'waiting',
+};
+
+export const describePhase = (phase: Phase): string => PHASES[phase];
+
+/**
+ * Two values and their difference, rounded at one decimal place so that they add up as printed. The place keeps four
+ * digits of each value and two of the difference, so that no gain reads "100 to 100".
+ */
+export function formatMovement(from: number, to: number): { from: string; to: string; change: string } {
+  const placesFor = (value: number, digits: number) =>
+    value === 0 ? 0 : digits - 1 - Math.floor(Math.log10(Math.abs(value)));
+  const places = Math.max(0, placesFor(from, 4), placesFor(to, 4), placesFor(to - from, 2));
+  const round = (value: number) => (places > 100 ? value : Number(value.toFixed(places)));
+  const change = round(round(to) - round(from));
+  return { from: String(round(from)), to: String(round(to)), change: `${change > 0 ? '+' : ''}${change}` };
+}
