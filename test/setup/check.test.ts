@@ -37,7 +37,7 @@ test('it shows what a run would go by, calls no agent and leaves nothing behind'
     /split B +7 /,
     /split C +8 /,
     /has\\x1b\[2Jdata passes/,
-    /Frozen: eval\.sh/,
+    /must not change: eval\.sh/,
     /copied +node_modules\nlinked +data/,
     /sandbox +(un)?confined/,
     /Wrecking .*score\.txt changes score/,

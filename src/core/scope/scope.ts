@@ -52,12 +52,16 @@ export function parseBlastRadius(text: string): string[] {
     .filter(Boolean);
 }
 
+/** Whole sentences. What may change comes last, as a prompt may go on with "anything else is rejected". */
 export function describeScope({ allow, frozen }: Scope): string {
-  const allowed =
-    allow.length > 0
-      ? allow.map((list) => list.join(', ')).join('; and also within ')
-      : 'the whole workspace';
-  return `may change: ${allowed}. Frozen: ${frozen.join(', ') || 'nothing'}.`;
+  const [first, ...others] = new Set(allow.map((list) => list.join(', ')));
+  const allowed = [first, ...others.map((list) => `and only where they are also within ${list}`)].join('; ');
+  if (frozen.length === 0)
+    return first ? `Only these paths may change: ${allowed}.` : 'Any file in the workspace may change.';
+  const rest = first
+    ? `Of the rest, only these may change: ${allowed}.`
+    : 'Any other file in the workspace may change.';
+  return `These paths must not change: ${frozen.join(', ')}. ${rest}`;
 }
 
 /** A pattern that matches no file is likely a slip, and a frozen one then protects nothing. */
