@@ -1,22 +1,84 @@
 import { z } from 'zod';
 import { messageOf } from '../errors.js';
+import type { Direction } from './direction.js';
+import { parsePath } from './json-path.js';
+
+export const MEASURES = ['wall_time', 'cpu_time', 'peak_memory'] as const;
+export const FORMAT_NAMES = [
+  'hyperfine',
+  'go',
+  'criterion',
+  'cargo',
+  'google-benchmark',
+  'pytest-benchmark',
+  'jmh',
+  'vitest',
+] as const;
+export type Measure = (typeof MEASURES)[number];
+export type FormatName = (typeof FORMAT_NAMES)[number];
+
+const checked = (problemOf: (text: string) => string | null) =>
+  z.string().superRefine((text, context) => {
+    const problem = problemOf(text);
+    if (problem) context.addIssue({ code: 'custom', message: problem });
+  });
 
 /** The keys that say where a value is found. The scalar and the guards share them. */
 export const sourceKeys = {
-  pattern: z
+  measure: z
+    .enum(MEASURES)
+    .optional()
+    .describe('Measure the command itself, in seconds or MB, and read nothing that it prints.'),
+  format: z.enum(FORMAT_NAMES).optional().describe('The benchmark tool whose JSON or text is read.'),
+  case: z
     .string()
-    .superRefine((pattern, context) => {
-      const problem = patternProblem(pattern);
-      if (problem) context.addIssue({ code: 'custom', message: problem });
-    })
+    .min(1)
+    .optional()
+    .describe('With format: one case, or a glob. Several are combined by their geometric mean. Default: all.'),
+  column: z
+    .string()
+    .min(1)
+    .optional()
+    .describe("With format: which of a case's values, such as allocs/op. Default: the one that name names."),
+  json_path: checked(pathProblem).optional().describe('A value in JSON output, such as results[0].mean.'),
+  pattern: checked(patternProblem)
     .optional()
     .describe('A regular expression. Its first group in the last match is the value.'),
+  file: checked(fileProblem)
+    .optional()
+    .describe('Read this file, which the command writes, instead of stdout. It is removed before each run.'),
 };
 
-export type MetricSource = z.output<z.ZodObject<typeof sourceKeys>> & { name: string };
+export type SourceKeys = z.output<z.ZodObject<typeof sourceKeys>>;
+export type MetricSource = SourceKeys & { name: string; direction?: Direction };
+
+/** Why these keys can't be used together, or null if they can. */
+export function sourceConflict(keys: SourceKeys): string | null {
+  const [one, other] = (['measure', 'format', 'json_path', 'pattern'] as const).filter(
+    (key) => keys[key] !== undefined,
+  );
+  if (one && other) return `${one} and ${other} each say how the value is found. Keep one of them.`;
+  if (keys.measure && keys.file) return 'measure reads no output, so file has no use. Keep one of them.';
+  const stray = (['case', 'column'] as const).find((key) => keys[key] !== undefined);
+  if (!stray || keys.format) return null;
+  return `${stray} chooses among a benchmark tool's results. Add format: one of ${FORMAT_NAMES.join(', ')}.`;
+}
 
 /** How the baseline's value was printed. It is stored in the ledger, and later readings are held to it. */
-export const readingStyleSchema = z.object({ unit: z.string().nullable(), by_name: z.boolean() });
+export const readingStyleSchema = z.object({
+  unit: z.string().nullable(),
+  by_name: z.boolean(),
+  /** How it was found. Format 1 has none, and such a run goes on under the rules that it began with. */
+  rule: z.enum(['measure', 'format', 'json_path', 'pattern', 'metric_line', 'name', 'position']).optional(),
+  /** It was printed only once. */
+  once: z.boolean().optional(),
+  /** The pattern took only a part of a number. */
+  partial: z.boolean().optional(),
+  /** It showed that a comma is not the decimal mark. */
+  decimal_point: z.boolean().optional(),
+  column: z.string().optional(),
+  cases: z.array(z.string()).optional(),
+});
 export type ReadingStyle = z.output<typeof readingStyleSchema>;
 
 /** A failed measurement has no value, not even a bad one. */
@@ -40,6 +102,18 @@ function patternProblem(pattern: string): string | null {
     return `is not a JavaScript regular expression (${messageOf(error)}).`;
   }
   // With an empty alternative it matches anything, and the match shows how many groups it has.
-  const groups = (new RegExp(`${pattern}|`).exec('')?.length ?? 1) - 1;
+  const groups = (new RegExp(`|${pattern}`).exec('')?.length ?? 1) - 1;
   return groups > 0 ? null : 'has no group. Put parentheses around the number, as in "took ([0-9.]+)".';
+}
+
+function pathProblem(path: string): string | null {
+  return parsePath(path)
+    ? null
+    : 'is not a path to one value. Write keys and indexes, as in results[0].mean or files["a.py"].lines.';
+}
+
+function fileProblem(path: string): string | null {
+  return /^\s*$|^[/~]|\/$|\0/.test(path)
+    ? 'is not the path of a file relative to the workspace. Each checkout needs a file of its own, such as "out/results.json".'
+    : null;
 }
