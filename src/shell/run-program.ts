@@ -1,9 +1,10 @@
 import { execa } from 'execa';
 import { once } from 'node:events';
-import { setTimeout as sleep } from 'node:timers/promises';
+import type { Readable } from 'node:stream';
 import prettyMs from 'pretty-ms';
 import { LIMITS } from '../core/limits.js';
 import { withoutColour } from '../core/text.js';
+import { awakeDelay, startStopwatch } from '../system/awake-clock.js';
 import { inheritedEnvironment } from './environment.js';
 import { CappedLog, Tail } from './output.js';
 import { newMark, reapOnDeath } from './ownership.js';
@@ -14,7 +15,9 @@ export interface Program {
   argv: string[];
   cwd: string;
   env?: Record<string, string>;
-  stdin?: string;
+  /** The program's input ends with the text, or with the stream. */
+  stdin?: string | Readable;
+  /** Of time awake. */
   timeoutMs: number;
   log?: string;
   confinement?: Confinement | null;
@@ -32,7 +35,10 @@ export interface Finished {
   /** Null if it timed out or a signal ended it. */
   code: number | null;
   timedOut: boolean;
+  /** Of time awake. */
   durationMs: number;
+  /** Whether the machine slept or the worker was frozen meanwhile, so that no timing of it can be trusted. */
+  slept: boolean;
   /** "exited with 1", for messages. */
   ending: string;
   /** The end of stdout and stderr together, and of stderr alone. */
@@ -59,7 +65,7 @@ export async function runProgram(program: Program): Promise<Finished> {
     ? ['bwrap', ...bubblewrapArguments(confinement, cwd), ...argv]
     : argv;
   const log = program.log ? new CappedLog(program.log) : undefined;
-  const began = performance.now();
+  const watch = startStopwatch();
   const child = execa(file, args, {
     cwd,
     env: { ...inheritedEnvironment(), PWD: cwd, ...program.env, ...env },
@@ -86,17 +92,23 @@ export async function runProgram(program: Program): Promise<Finished> {
     });
   }
   // A program is free not to read its stdin.
-  child.stdin?.on('error', () => undefined).end(program.stdin);
+  const input = child.stdin?.on('error', () => undefined);
+  if (typeof program.stdin === 'string') input?.end(program.stdin);
+  else if (input) program.stdin?.pipe(input);
 
   // Wait for the exit, not for the pipes: a child that it leaves behind may hold those open.
   const exited = once(child, 'exit');
   const waits = new AbortController();
-  const after = (ms: number) => sleep(ms, 'timeout', { signal: waits.signal }).catch(() => 'over');
+  const after = (ms: number) =>
+    awakeDelay(ms, waits.signal).then(
+      () => 'timeout',
+      () => 'over',
+    );
   const aborts = [signal, dismissal].flatMap((source) =>
     source ? once(source, 'abort', waits).catch(() => 'over') : [],
   );
   const cause = await Promise.race([exited.then(() => 'exit'), after(timeoutMs), ...aborts]);
-  const durationMs = Math.round(performance.now() - began);
+  const [durationMs, slept] = [Math.round(watch.elapsedMs()), watch.slept()];
 
   if (cause !== 'exit' && interruptSignal) {
     // A child with no mark is known only by its parent, which is about to go.
@@ -121,6 +133,7 @@ export async function runProgram(program: Program): Promise<Finished> {
     code,
     timedOut,
     durationMs,
+    slept,
     ending: timedOut ? `timed out after ${prettyMs(timeoutMs)}` : died,
     output: withoutColour(output.text()),
     stderr: withoutColour(stderr.text()),

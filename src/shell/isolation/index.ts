@@ -18,10 +18,10 @@ export interface IsolationRequest {
   folder: string;
   /** Shown as they are, and never copied: the repository, the home, and all that the sandbox hides. */
   leave: string[];
+  temporary: string[];
   caches: string[];
   /** The goal's commands. A temporary folder that they name is the user's own, and stays shared. */
   commands: string[];
-  temporary?: string[];
   bounds?: Partial<typeof BOUNDS>;
 }
 
@@ -50,7 +50,7 @@ export class Isolation {
   private constructor(private readonly request: IsolationRequest) {
     const { confined, since, folder, caches, commands } = request;
     this.bounds = { ...BOUNDS, ...request.bounds };
-    this.temporary = (request.temporary ?? ['/tmp', '/var/tmp', '/dev/shm', tmpdir()]).map(resolved);
+    this.temporary = request.temporary.map(resolved);
     const leave = [...request.leave, folder, inPackage('.')].map(resolved);
     const roots = confined ? [...this.temporary, ...caches.map(resolved)] : Object.values(redirections());
     this.roots = [...new Set(roots)].filter((root) => !leave.includes(root));
