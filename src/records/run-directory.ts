@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { InputError } from '../core/errors.js';
-import type { Goal } from '../core/goal/goal.js';
+import { goalSchema, type Goal } from '../core/goal/goal.js';
 import { FORMAT } from '../core/ledger/records.js';
 import { startOptionsSchema, type Options } from '../core/goal/options.js';
 import { isRunId } from '../core/run/id.js';
@@ -98,6 +98,7 @@ export function readConfig(dir: string): RunConfig {
   return {
     ...config,
     format: FORMAT,
+    goal: goalSchema.parse(config.goal),
     options: { ...config.options, ...startOptionsSchema.parse(config.options) },
   };
 }

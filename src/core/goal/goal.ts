@@ -6,6 +6,7 @@ import { readLoosely } from './loose-input.js';
 
 // A timer can't be set past 2^31 ms.
 const seconds = z.number().positive().max(2_000_000);
+const TOLERANCE = 'expected a number of 0 or more, or a share such as "5%"';
 const atLeastOne = z.int().positive();
 const command = z.string().trim().min(1, 'expected a shell command');
 
@@ -24,6 +25,12 @@ export const gateSchema = z.object({
   cmd: command.max(8000).describe('Run by /bin/sh in the workspace.'),
   must: z.literal('exit-0').default('exit-0').describe('What passing means.'),
   timeout_sec: seconds.default(300).describe('A gate that takes longer fails.'),
+  retries: z
+    .int()
+    .min(0)
+    .max(10)
+    .optional()
+    .describe('How often a failure is tried again. Default: once, and four times if it is flaky.'),
 });
 
 const scalarSchema = z.object({
@@ -36,6 +43,27 @@ const scalarSchema = z.object({
     .union([z.number().nonnegative(), z.literal('auto')], 'expected a number of 0 or more, or "auto"')
     .optional()
     .describe('A gain must exceed this number. "auto" measures the noise and confirms each gain.'),
+  ...sourceKeys,
+});
+
+export const guardSchema = z.object({
+  name: z.string().trim().min(1).max(100).describe('What the guard is called in the output.'),
+  direction: z.enum(['min', 'max']).describe('Whether lower or higher is better.'),
+  cmd: command.optional().describe("Prints the guard. Default: it is read from the scalar's run."),
+  limit: z.number().optional().describe('A value that it may not pass.'),
+  tolerance: z
+    .union(
+      [
+        z.number().nonnegative(),
+        z
+          .string()
+          .trim()
+          .regex(/^(\d+\.?\d*|\.\d+) ?%$/, TOLERANCE),
+      ],
+      TOLERANCE,
+    )
+    .optional()
+    .describe('How much worse than the baseline it may get: a number, or a share such as "5%". Default: 0.'),
   ...sourceKeys,
 });
 
@@ -77,6 +105,36 @@ export const goalSchema = z
       .max(50)
       .default([])
       .describe('Never run or counted until approved.'),
+    guards: z.array(guardSchema).max(20).default([]).describe('Further metrics, which must not get worse.'),
+    audit: z
+      .object({
+        max_minutes: z
+          .number()
+          .nonnegative()
+          .optional()
+          .describe('Default: a tenth of the working time, and at least 5. 0: no audit.'),
+      })
+      .prefault({})
+      .describe('The fresh comparison of the last kept commit with the base, on which the verdict rests.'),
+    search: z
+      .object({
+        provisional: z
+          .boolean()
+          .default(true)
+          .describe('Agents may build on steps that are not confirmed yet.'),
+        max_groundwork: z
+          .int()
+          .min(0)
+          .max(20)
+          .default(3)
+          .describe('For how many steps groundwork may go without a gain.'),
+        overlap: z.boolean().default(true).describe('false: no evaluation runs while an agent works.'),
+        keep_simpler: z.boolean().default(false).describe('Keep a change that removes code and is no worse.'),
+      })
+      .prefault({}),
+    profile_cmd: command
+      .optional()
+      .describe("Run on each new incumbent. Its output goes into the agent's prompt."),
     termination: terminationSchema.prefault({}).describe('When the run ends.'),
     scope: z
       .object({
@@ -102,7 +160,7 @@ export const goalSchema = z
       })
       .prefault({}),
   })
-  .superRefine(({ scalar, gates, aspirational_gates, holdout }, context) => {
+  .superRefine(({ scalar, gates, aspirational_gates, holdout, guards }, context) => {
     const problem = (message: string) => context.addIssue({ code: 'custom', message });
     if (!scalar && gates.length === 0)
       problem('there is nothing to measure. Add a scalar or at least one gate.');
@@ -112,10 +170,20 @@ export const goalSchema = z
     const names = [...gates, ...aspirational_gates].map(({ name }) => name);
     const twice = names.find((name, index) => names.indexOf(name) !== index);
     if (twice) problem(`two gates have the name ${JSON.stringify(twice)}. Rename one.`);
+    const metrics = [...(scalar ? [scalar] : []), ...guards].map(({ name }) => name);
+    const again = metrics.find((name, index) => metrics.indexOf(name) !== index);
+    if (again) problem(`two metrics have the name ${JSON.stringify(again)}. Rename the guard.`);
+    for (const { name, cmd, limit, tolerance } of guards) {
+      const guard = `the guard ${JSON.stringify(name)}`;
+      if (limit !== undefined && tolerance !== undefined)
+        problem(`${guard} has both a limit and a tolerance. Keep one.`);
+      if (!scalar && !cmd) problem(`${guard} needs a cmd, as there is no scalar to read it from.`);
+    }
   });
 
 export type Goal = z.output<typeof goalSchema>;
 export type Gate = z.output<typeof gateSchema>;
+export type Guard = z.output<typeof guardSchema>;
 export type Termination = Goal['termination'];
 export type Caps = z.output<typeof capsSchema>;
 
