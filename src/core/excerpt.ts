@@ -24,7 +24,7 @@ const PASSES =
   /^\s*(ok\b|[✓✔√] |PASS\b|--- (PASS|SKIP): |# Subtest: )|\.\.\. ok$|\s(PASSED|SKIPPED|XFAIL)\b|^\[\s+OK \]/;
 
 /** Frames in a runtime or a library, which crowd out the user's own. */
-const FOREIGN_FRAME = /^\s+(at |❯ )?.*(\(node:|\bnode:internal\/|\/node_modules\/|\/rustc\/)/;
+const FOREIGN_FRAME = /^\s.*(\(node:|\bnode:internal\/|\/node_modules\/)/;
 
 const LONGEST_LINE = 400;
 const LINES = { before: 12, after: 60, atEnd: 8 };
@@ -48,7 +48,7 @@ export function failureExcerpt(log: string, length = 4000): string {
   const longest = Math.max(1, Math.min(LONGEST_LINE, Math.floor(length / 3)));
   const lines = whole.map((line) => head(line, longest));
   const chosen = new Set<number>();
-  const mark = cutMark(lines.length).length + 1;
+  const mark = cutMark(linesIn(lines)).length + 1;
   let size = mark;
   for (const index of byWorth(lines)) {
     // A line that stands alone opens another cut, and one that joins two stretches closes one.
@@ -99,7 +99,7 @@ function withCutsMarked(lines: string[], chosen: Set<number>): string {
   const shown: string[] = [];
   let next = 0;
   for (const index of [...[...chosen].sort((one, other) => one - other), lines.length]) {
-    if (index > next) shown.push(cutMark(index - next));
+    if (index > next) shown.push(cutMark(linesIn(lines.slice(next, index))));
     shown.push(...lines.slice(index, index + 1));
     next = index + 1;
   }
@@ -107,3 +107,7 @@ function withCutsMarked(lines: string[], chosen: Set<number>): string {
 }
 
 const cutMark = (lines: number) => `[… ${count(lines, 'line')} left out …]`;
+
+/** An excerpt can be shortened again, and a mark in it then stands for the lines that it names. */
+const linesIn = (lines: string[]) =>
+  lines.reduce((sum, line) => sum + Number(/^\[… (\d+) lines? left out …\]$/.exec(line)?.[1] ?? 1), 0);

@@ -62,17 +62,22 @@ export interface EndedRun {
   verdict: Verdict | null;
   /** Whether the branch has a commit of the run's. */
   kept: boolean;
+  /** The commit that the run began at, where it is known. */
+  base?: string;
 }
 
 /** What to type after an ending, the most useful first. There is always something. */
-export function nextSteps({ id, ending, verdict, kept }: EndedRun): NextStep[] {
+export function nextSteps({ id, ending, verdict, kept, base }: EndedRun): NextStep[] {
   const branch = branchOf(id);
   if (verdict === 'DRIFTED')
     return [
       { purpose: 'To see what does not hold up', command: `autoloop review ${id}` },
       { purpose: 'To start afresh', command: 'autoloop run' },
     ];
-  const read = { purpose: 'To read the change', command: `git diff HEAD...${branch}` };
+  const read = {
+    purpose: 'To read the change',
+    command: `git diff ${base?.slice(0, 12) ?? 'HEAD'}...${branch}`,
+  };
   const merge = { purpose: 'To merge it', command: `git merge ${branch}` };
   const result = kept ? [read, ...(verdict === 'STUCK' ? [] : [merge])] : [];
   const more = stepsToGoOn(id, ending, verdict);
@@ -100,9 +105,9 @@ function stepsToGoOn(id: string, ending: Ending, verdict: Verdict | null): NextS
   }
 }
 
-/** `cause` is the engine's message, and `until` a time as the reader should see it. */
-export const describeWait = (id: string, cause: string, until: string): Situation => ({
-  text: `The model's service is not taking calls. The run goes on by itself at ${until}. It was told: ${oneLine(cause, 600)}`,
+/** `cause` is the engine's message, and `until` a time as the reader should see it, unless it is shown apart. */
+export const describeWait = (id: string, cause: string, until?: string): Situation => ({
+  text: `The run is waiting out a usage limit or a fault of the model's service, and goes on by itself${until ? ` at ${until}` : ''}. It was told: ${oneLine(cause, 600)}`,
   steps: [{ purpose: 'To end the run instead', command: `autoloop stop ${id}` }],
 });
 
@@ -175,4 +180,10 @@ export function formatMovement(from: number, to: number): { from: string; to: st
   const round = (value: number) => (places > 100 ? value : Number(value.toFixed(places)));
   const change = round(round(to) - round(from));
   return { from: String(round(from)), to: String(round(to)), change: `${change > 0 ? '+' : ''}${change}` };
+}
+
+/** Three digits, and more where those would round a share that is not the whole to 100. */
+export function formatPercent(percent: number): string {
+  const rounded = Number(percent.toPrecision(3));
+  return `${Math.abs(rounded) === 100 ? Number(percent.toPrecision(8)) : rounded}%`;
 }

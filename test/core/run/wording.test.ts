@@ -1,0 +1,81 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { STOP_SIGNALS } from '../../../src/core/ledger/records.js';
+import { capEnding } from '../../../src/core/run/ending.js';
+import {
+  describeEnding,
+  describePendingGate,
+  describeRejection,
+  formatMovement,
+  formatPercent,
+  nextSteps,
+} from '../../../src/core/run/wording.js';
+
+const commands = (run) =>
+  nextSteps({ id: 'n', verdict: 'PARTIAL', kept: false, ...run }).map((step) => step.command);
+
+test.each([
+  [{ max_iters: 40 }, '40 iterations', '--max-iters 80'],
+  [{ max_cost_usd: 8.5 }, '$8.50', '--max-cost-usd 17'],
+  [{ max_tokens: 1000 }, '1000 tokens', '--max-tokens 2000'],
+  [{ max_minutes: 1 }, '1 minute', '--max-minutes 2'],
+])('the cap %o is named in words, with the command that raises it', (caps, amount, flag) => {
+  const ending = capEnding(caps, 40, { cost_usd: 9, tokens: 1000 }, 60_000);
+  expect(describeEnding(ending)).toBe(`reached its cap of ${amount}`);
+  expect(commands({ ending })).toEqual([`autoloop resume n ${flag}`]);
+});
+
+test('every ending offers a command, and a merge only of what was kept and holds up', () => {
+  for (const signal of STOP_SIGNALS)
+    for (const verdict of ['SHIPPED', 'PARTIAL', 'STUCK', 'DRIFTED'])
+      for (const kept of [true, false]) {
+        const offered = commands({ ending: { signal, reason: '' }, verdict, kept });
+        expect(offered).not.toEqual([]);
+        expect(offered.includes('git merge autoloop/n')).toBe(
+          kept && ['SHIPPED', 'PARTIAL'].includes(verdict),
+        );
+      }
+});
+
+test.each([
+  ['docs-build', 'docs-build'],
+  ["it's $(x)", `'it'\\''s $(x)'`],
+  ['--now', '-- --now'],
+])('the gate %s can be approved as printed', (name, typed) => {
+  expect(describePendingGate('n', { name }).steps[0].command).toBe(`autoloop approve n ${typed}`);
+});
+
+test("another loop's reject gate is shown as it is", () => {
+  expect(['gate_regression', 'b_gate', 'constructor'].map(describeRejection)).toEqual([
+    'broke a gate',
+    'b gate',
+    'constructor',
+  ]);
+});
+
+test.each([
+  [8.80123, 7.24456, '8.801', '7.245', '-1.556'],
+  [100, 100.00001, '100', '100.00001', '+0.00001'],
+  [12345678, 12345679, '12345678', '12345679', '+1'],
+  [0.1 + 0.2, 0, '0.3', '0', '-0.3'],
+  [5, 5, '5', '5', '0'],
+])('%d to %d reads %s to %s, %s', (one, other, from, to, change) => {
+  expect(formatMovement(one, other)).toEqual({ from, to, change });
+});
+
+test('values that differ are printed differently, and add up', () => {
+  const value = fc.double({ min: -1e6, max: 1e6, noNaN: true });
+  const step = fc.double({ min: 1e-6, max: 1e6, noNaN: true });
+  fc.assert(
+    fc.property(value, step, (start, rise) => {
+      const { from, to, change } = formatMovement(start, start + rise);
+      expect(Number(to)).toBeGreaterThan(Number(from));
+      expect(Number(from) + Number(change)).toBeCloseTo(Number(to), 8);
+    }),
+    { seed: 1 },
+  );
+});
+
+test('a percentage is 100 only if it is', () => {
+  expect([17.66, 99.996, 100, 0.00001].map(formatPercent)).toEqual(['17.7%', '99.996%', '100%', '0.00001%']);
+});
