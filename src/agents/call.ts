@@ -1,22 +1,25 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { extname, join } from 'node:path';
+import { agentConfinement } from '../checkout/confinement.js';
+import { makeIfPossible } from '../checkout/shared-folders.js';
 import type { Agent } from '../core/goal/options.js';
-import { NO_USAGE, totalUsage, usageBeyond } from '../core/run/usage.js';
+import { NO_USAGE, totalUsage, usageBeyond, type Usage } from '../core/run/usage.js';
+import { betweenEvaluations } from '../evaluation/slots.js';
 import { removePath } from '../system/copy.js';
 import type { OpenRun } from '../records/open-run.js';
 import { iterationDirectory } from '../records/run-directory.js';
 import { Lines } from '../shell/output.js';
 import { runProgram } from '../shell/run-program.js';
-import type { AgentCall, AgentPhase, Engine, Outcome, Transcript } from './engines/engine.js';
+import { Account } from './account.js';
+import type { AgentCall, AgentPhase, Billing, Engine, Outcome, Transcript } from './engines/engine.js';
 import { ENGINES, findProgram, missingProgram } from './engines/index.js';
-import { confinementOf } from '../checkout/confinement.js';
 
 export interface Assignment {
   agent: Agent;
   phase: AgentPhase;
   iteration: number;
   prompt: string;
-  /** The folder that it may write, where in it to start, and where its papers are. */
+  /** The folder that it may write, where in it to start, and its task directory. */
   folder: string;
   cwd: string;
   taskDir: string;
@@ -33,15 +36,31 @@ const LINGER_MS = 2000;
 
 /** One call of an agent, with its prompt and output logged and its usage counted. */
 export async function callAgent(run: OpenRun, assignment: Assignment, signal: AbortSignal): Promise<Outcome> {
+  const { allow_overage, agent_devices } = run.config.options;
+  const account = new Account(run, assignment.agent, allow_overage);
+  const hasDevices = agent_devices && assignment.phase !== 'ratchet';
+  // The limit is looked at last, as another agent may reach it while this one waits for its turn.
+  const call = async () => account.limit() ?? account.judge(await runAgent(run, assignment, { account, hasDevices }, signal));
+  return hasDevices ? betweenEvaluations(signal, call) : call();
+}
+
+async function runAgent(
+  run: OpenRun,
+  assignment: Assignment,
+  { account, hasDevices }: { account: Account; hasDevices: boolean },
+  signal: AbortSignal,
+): Promise<Outcome> {
   const { agent, phase, iteration, prompt, folder, cwd, taskDir, timeoutMs, budgetUsd } = assignment;
   const engine = ENGINES[agent.engine];
   const program = findProgram(agent.engine);
   if (!program) return { kind: 'fatal', reason: missingProgram(agent.engine) };
 
   const [logs, scratch] = [iterationDirectory(run.dir, iteration), `${folder}.scratch`];
+  // A worker that died may have left one.
+  await removePath(scratch);
   for (const path of [logs, scratch]) mkdirSync(path, { recursive: true });
   writeFileSync(join(logs, `${phase}-prompt.md`), prompt);
-  const { confined, id } = run.config;
+  const { confined, id, options } = run.config;
   const call: AgentCall = {
     phase,
     prompt,
@@ -49,12 +68,23 @@ export async function callAgent(run: OpenRun, assignment: Assignment, signal: Ab
     scratch,
     model: agent.model ?? engine.defaultModel,
     command: agent.command,
+    timeoutMs,
     budgetUsd,
     confined,
   };
+  const confinement = agentConfinement(
+    run.pool.spec,
+    { ...options, agent_devices: hasDevices },
+    { own: [folder, scratch], state: confined ? ownState(engine, call) : [] },
+  );
+  const timeouts = await engine.commandTimeouts?.(call);
   const { args, env, stdin = prompt } = await engine.invoke(call);
   const transcript = engine.listen(call);
-  const listener = listenTo(transcript, (usage) => run.spend.add({ iter: iteration, phase, ...usage }));
+  const listener = listenTo(transcript, {
+    onUsage: (usage) =>
+      run.spend.add({ iter: iteration, phase, ...usage, ...(account.covers(transcript.billing?.()) && { notional: true }) }),
+    onOverage: (resetsAt) => account.noteOverage(resetsAt),
+  });
 
   const exit = await runProgram({
     argv: [program, ...args],
@@ -65,16 +95,13 @@ export async function callAgent(run: OpenRun, assignment: Assignment, signal: Ab
       AUTOLOOP_ITER: String(iteration),
       AUTOLOOP_TASK_ID: id,
       AUTOLOOP_TASK_DIR: taskDir,
+      ...timeouts,
       ...env,
     },
-    stdin,
+    stdin: transcript.stdin ?? stdin,
     timeoutMs,
     log: join(logs, `${phase}.log`),
-    confinement: confinementOf(run.pool.spec, 'agent', [
-      folder,
-      scratch,
-      ...(confined ? ownState(engine) : []),
-    ]),
+    confinement,
     interruptSignal: engine.interruptSignal,
     signal,
     ...listener.hooks,
@@ -88,12 +115,18 @@ export async function callAgent(run: OpenRun, assignment: Assignment, signal: Ab
   return transcript.outcome(exit);
 }
 
-/** Feeds the transcript, passes on each rise in its usage, and dismisses a program that lingers. */
-function listenTo(transcript: Transcript, onUsage: (rise: typeof NO_USAGE) => void) {
+interface Listeners {
+  onUsage: (rise: Usage) => void;
+  onOverage: (resetsAt: number | null) => void;
+}
+
+/** Feeds the transcript, passes on each rise in its usage and any overage, and dismisses a program that lingers. */
+function listenTo(transcript: Transcript, { onUsage, onOverage }: Listeners) {
   const began = performance.now();
   const dismissal = new AbortController();
   let counted = NO_USAGE;
   let settledAt: number | undefined;
+  let heardOverage: Billing['overage'] = null;
 
   function check() {
     const rise = usageBeyond(transcript.usage(), counted);
@@ -102,6 +135,9 @@ function listenTo(transcript: Transcript, onUsage: (rise: typeof NO_USAGE) => vo
     );
     counted = totalUsage([counted, rise]);
     if (risen) onUsage(rise);
+    const overage = transcript.billing?.().overage;
+    if (overage && overage.resetsAt !== heardOverage?.resetsAt) onOverage(overage.resetsAt);
+    heardOverage = overage ?? null;
     if (transcript.settled()) settledAt ??= performance.now();
     if (performance.now() - (settledAt ?? Infinity) > LINGER_MS) dismissal.abort();
   }
@@ -138,8 +174,8 @@ function listenTo(transcript: Transcript, onUsage: (rise: typeof NO_USAGE) => vo
 }
 
 /** The sandbox can only make writable what exists. */
-function ownState(engine: Engine): string[] {
-  const paths = engine.statePaths();
-  for (const path of paths) if (!extname(path) && !existsSync(path)) mkdirSync(path, { recursive: true });
+function ownState(engine: Engine, call: AgentCall): string[] {
+  const paths = engine.statePaths(call);
+  for (const path of paths) if (!extname(path) && !existsSync(path)) makeIfPossible(path);
   return paths;
 }

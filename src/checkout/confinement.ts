@@ -1,29 +1,70 @@
-import { homedir, tmpdir } from 'node:os';
+import { realpathSync, existsSync } from 'node:fs';
+import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { Confinement } from '../shell/sandbox.js';
+import { isWithin } from '../system/files.js';
 import { HOME_FOLDERS, inHome } from '../system/home.js';
 import type { PoolSpec } from './pool.js';
+import { loginFolders, makeCaches, makeIfPossible, sharedFolders, toolSettings } from './shared-folders.js';
+import { absolutePath, protectedPlace, type AgentAccess } from './writable.js';
 
-/** `holdout` is for the commands of splits B and C, which alone may see the hidden paths. */
+/** For the goal's commands. `holdout` is for those of splits B and C, which alone may see the hidden paths. */
 export function confinementOf(
   spec: PoolSpec,
-  who: 'agent' | 'command' | 'holdout',
+  who: 'command' | 'holdout',
   writable: string[],
 ): Confinement | null {
-  const { confined, repository, provisions, goal, secrets } = spec;
-  if (!confined) return null;
-  const theirs = (paths: string[]) =>
-    repository ? paths.map((path) => (path.startsWith('/') ? path : join(repository.root, path))) : [];
+  return spec.confined ? { machine: 'writable', writable, ...protections(spec, who) } : null;
+}
+
+/** `own` is the agent's checkout and scratch folder, and `state` is where its program keeps its login. */
+export function agentConfinement(
+  spec: PoolSpec,
+  { sandbox_writable, agent_devices }: AgentAccess,
+  { own, state }: { own: string[]; state: string[] },
+): Confinement | null {
+  if (!spec.confined) return null;
+  // Checked again at each call, as a link can be made to point elsewhere during the night.
+  const further = sandbox_writable.map(absolutePath).filter((path) => !protectedPlace(path, spec));
+  for (const path of further) if (!existsSync(path)) makeIfPossible(path);
+  makeCaches();
+  const { temporary, caches } = sharedFolders();
+  // A variable can put a cache anywhere. But where the user's home is itself the checkout, all are in it.
+  const layout = holdsUserHome(spec) ? { ...spec, repository: null, provisions: rooted(spec) } : spec;
+  const usual = [...temporary, ...caches, ...loginFolders(), ...state].filter(
+    (path) => path !== '/dev/shm' && !protectedPlace(path, layout),
+  );
+  const { readOnly, hidden } = protections(spec, 'agent');
+  return {
+    machine: 'read-only',
+    devices: agent_devices,
+    writable: [...usual, ...further, ...own],
+    readOnly: [...readOnly, ...toolSettings().filter((path) => !further.includes(path))],
+    hidden,
+  };
+}
+
+function protections(spec: PoolSpec, who: 'agent' | 'command' | 'holdout') {
+  const { repository, provisions, goal, secrets } = spec;
   // Their history holds any hidden file that was ever committed.
   const hidden =
     goal.holdout.hidden.length > 0
-      ? [...theirs(provisions.hidden), ...theirs([repository?.gitDir ?? '']), ...secrets]
+      ? [...inCheckout(spec, [...provisions.hidden, repository?.gitDir ?? '']), ...secrets]
       : [];
-  const caches = [process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), join(homedir(), '.npm')];
   return {
-    machine: who === 'agent' ? 'read-only' : 'writable',
-    writable: who === 'agent' ? ['/tmp', '/var/tmp', tmpdir(), ...caches, ...writable] : writable,
-    readOnly: theirs(['.', repository?.gitDir ?? '', ...provisions.link]),
+    readOnly: inCheckout(spec, ['.', repository?.gitDir ?? '', ...provisions.link]),
     hidden: [...HOME_FOLDERS.map((folder) => inHome(folder)), ...(who === 'holdout' ? [] : hidden)],
   };
 }
+
+const inCheckout = ({ repository }: PoolSpec, paths: string[]) =>
+  repository ? paths.map((path) => (path.startsWith('/') ? path : join(repository.root, path))) : [];
+
+const holdsUserHome = ({ repository }: PoolSpec) =>
+  repository !== null && existsSync(homedir()) && isWithin(realpathSync(homedir()), repository.root);
+
+const rooted = (spec: PoolSpec) => ({
+  ...spec.provisions,
+  hidden: inCheckout(spec, spec.provisions.hidden),
+  link: inCheckout(spec, spec.provisions.link),
+});

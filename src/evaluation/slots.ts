@@ -3,16 +3,54 @@ import pLimit from 'p-limit';
 // Timings disturb each other, so the default is one evaluation at a time, across all of a worker's runs.
 const slots = pLimit(1);
 
+/** Evaluations and agents that have the devices take turns: any number of one kind, in the order of asking. */
+type Kind = 'evaluation' | 'agent';
+const turns: { kind: Kind; begin: () => void }[] = [];
+
 export function setEvaluationSlots(count: number): void {
   slots.concurrency = count;
 }
 
 /** A call that is aborted while it waits gives up at once, not when its turn comes. */
 export function inEvaluationSlot<T>(signal: AbortSignal, work: () => Promise<T>): Promise<T> {
+  return inTurn('evaluation', signal, () => whenAdmitted(signal, slots, work));
+}
+
+/** Runs an agent that may use the GPUs while none of this worker's evaluations runs. */
+export function betweenEvaluations<T>(signal: AbortSignal, work: () => Promise<T>): Promise<T> {
+  return inTurn('agent', signal, work);
+}
+
+async function inTurn<T>(kind: Kind, signal: AbortSignal, work: () => Promise<T>): Promise<T> {
+  const turn = { kind, begin: (): void => undefined };
+  const begun = new Promise<void>((resolve) => (turn.begin = resolve));
+  turns.push(turn);
+  beginTurns();
+  try {
+    return await whenAdmitted(signal, (start) => begun.then(start), work);
+  } finally {
+    turns.splice(turns.indexOf(turn), 1);
+    beginTurns();
+  }
+}
+
+function beginTurns() {
+  for (const { kind, begin } of turns) {
+    if (kind !== turns[0]?.kind) return;
+    begin();
+  }
+}
+
+function whenAdmitted<T>(
+  signal: AbortSignal,
+  admit: (start: () => Promise<T>) => Promise<T>,
+  work: () => Promise<T>,
+): Promise<T> {
   return new Promise((resolve, reject) => {
+    signal.throwIfAborted();
     const giveUp = () => reject(signal.reason as Error);
     signal.addEventListener('abort', giveUp);
-    slots(() => {
+    admit(() => {
       signal.removeEventListener('abort', giveUp);
       signal.throwIfAborted();
       return work();

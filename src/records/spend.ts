@@ -6,6 +6,20 @@ import { appendLine, mendTornLine, readLines } from './json-lines.js';
 interface Entry extends Usage {
   iter: number;
   phase: AgentPhase;
+  /** A subscription covered the call, so nobody is charged its cost. */
+  notional?: boolean;
+}
+
+/** Whether a run has a cost, and a subscription covered all of it. */
+export const costIsNotional = (dir: string): boolean => allNotional(readEntries(dir));
+
+const readEntries = (dir: string) => readLines<Entry>(spendPath(dir)).map(({ value }) => value);
+
+const spendPath = (dir: string) => join(dir, 'spend.jsonl');
+
+function allNotional(entries: Entry[]): boolean {
+  const costs = entries.filter(({ cost_usd }) => cost_usd);
+  return costs.length > 0 && costs.every(({ notional }) => notional);
 }
 
 /**
@@ -17,14 +31,21 @@ export class Spend {
   /** What the next record is due, and what belongs to iterations still under way. */
   private due: Usage = NO_USAGE;
   private open: Entry[];
+  /** Null until there is a cost. */
+  private notional: boolean | null;
 
   constructor(
     dir: string,
     private billed: Usage,
   ) {
-    this.path = join(dir, 'spend.jsonl');
+    this.path = spendPath(dir);
     mendTornLine(this.path);
-    this.open = readLines<Entry>(this.path).map(({ value }) => value);
+    this.open = readEntries(dir);
+    this.notional = this.open.some(({ cost_usd }) => cost_usd) ? allNotional(this.open) : null;
+  }
+
+  get isNotional(): boolean {
+    return this.notional ?? false;
   }
 
   get total(): Usage {
@@ -33,6 +54,7 @@ export class Spend {
 
   add(entry: Entry): void {
     this.open.push(entry);
+    if (entry.cost_usd) this.notional = this.notional !== false && entry.notional === true;
     appendLine(this.path, entry);
   }
 

@@ -6,12 +6,17 @@ import { topmost } from '../system/files.js';
 export interface Confinement {
   /** Evaluations keep the machine and its devices. Agents can write only what is listed. */
   machine: 'writable' | 'read-only';
+  /** Gives a read-only machine its devices, too. */
+  devices?: boolean;
   writable: string[];
   readOnly: string[];
   hidden: string[];
   /** Paths that are shown in the place of others, writable. */
   binds?: { source: string; target: string }[];
 }
+
+// Each maker of accelerators has nodes of its own, and some appear only on first use. Shared memory stays private.
+const ALL_DEVICES = ['--dev-bind', '/dev', '/dev', '--tmpfs', '/dev/shm'];
 
 /** Why bubblewrap can't be used here, or null if it can. */
 export async function sandboxProblem(): Promise<string | null> {
@@ -27,7 +32,7 @@ export async function sandboxProblem(): Promise<string | null> {
 }
 
 export function bubblewrapArguments(
-  { machine, writable, readOnly, hidden, binds = [] }: Confinement,
+  { machine, devices, writable, readOnly, hidden, binds = [] }: Confinement,
   cwd: string,
 ): string[] {
   const masked = real(hidden);
@@ -41,7 +46,7 @@ export function bubblewrapArguments(
   ].sort((one, other) => depth(one) - depth(other));
 
   return [
-    ...(machine === 'writable' ? ['--dev-bind', '/', '/'] : ['--ro-bind', '/', '/', '--dev', '/dev']),
+    ...(machine === 'writable' ? ['--dev-bind', '/', '/'] : ['--ro-bind', '/', '/', ...(devices ? ALL_DEVICES : ['--dev', '/dev'])]),
     ...['--proc', '/proc'],
     ...mounts.flat(),
     ...folders.flatMap((path) => ['--remount-ro', path]),

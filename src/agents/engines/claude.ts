@@ -1,12 +1,15 @@
+import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { z } from 'zod';
+import { anthropicFolder } from '../../checkout/shared-folders.js';
 import { REVIEWER_ANSWER_SCHEMA } from '../../core/agent/reviewer-answer.js';
 import { totalUsage } from '../../core/run/usage.js';
-import type { AgentCall, Engine, Invocation, Outcome, Transcript } from './engine.js';
+import type { AgentCall, Billing, Engine, Invocation, Outcome, Payer, Transcript } from './engine.js';
 import { readEvent } from './events.js';
-import { ADD_CREDIT, CHOOSE_MODEL, crashed, failed, fatal, httpFault, limited, transient } from './faults.js';
+import { ADD_CREDIT, CHOOSE_MODEL, badLogin, crashed, failed, fatal, httpFault, limited, transient } from './faults.js';
 import { notACommand, noteFolders } from './program-input.js';
+import { readSettings } from './settings.js';
 
 export const claude: Engine = {
   program: 'claude',
@@ -14,15 +17,58 @@ export const claude: Engine = {
   defaultModel: 'opus',
   reportsCost: true,
   interruptSignal: 'SIGINT',
-  statePaths: () => [
-    process.env.CLAUDE_CONFIG_DIR ?? join(homedir(), '.claude'),
-    join(homedir(), '.claude.json'),
-  ],
+  statePaths: () => [ownFolder(), join(homedir(), '.claude.json')],
+  payer,
+  commandTimeouts,
   invoke: (call) => Promise.resolve(invoke(call)),
   listen,
 };
 
 const LOGIN = 'Log in with `claude auth login`, or set ANTHROPIC_API_KEY.';
+
+const ownFolder = () => process.env.CLAUDE_CONFIG_DIR ?? join(homedir(), '.claude');
+
+const CLOUDS = { BEDROCK: 'AWS', VERTEX: 'Google Cloud', FOUNDRY: 'Azure' };
+
+const settingsSchema = z.object({
+  env: z.record(z.string(), z.coerce.string()).catch({}),
+  apiKeyHelper: z.string().optional(),
+});
+const credentialsSchema = z.object({ claudeAiOauth: z.object({}) });
+const profileSchema = z.object({
+  primaryApiKey: z.string().nullish(),
+  oauthAccount: z.object({ billingType: z.string().nullish() }).nullish(),
+});
+
+/** In the order in which claude chooses, when nobody is there to be asked. */
+function payer(): Payer {
+  const settings = readSettings(settingsSchema, join(ownFolder(), 'settings.json'));
+  const profile = readSettings(profileSchema, join(process.env.CLAUDE_CONFIG_DIR ?? homedir(), '.claude.json'));
+  const env = { ...process.env, ...settings?.env };
+  const isSubscriber =
+    Boolean(env.CLAUDE_CODE_OAUTH_TOKEN) ||
+    readSettings(credentialsSchema, join(ownFolder(), '.credentials.json')) !== undefined ||
+    // On macOS the login is in the keychain, and only this shows.
+    profile?.oauthAccount?.billingType?.includes('subscription');
+
+  for (const [name, cloud] of Object.entries(CLOUDS)) {
+    if (/^(1|true|yes|on)$/i.test(env[`CLAUDE_CODE_USE_${name}`] ?? ''))
+      return { kind: 'metered', detail: `your ${cloud} account` };
+  }
+  const key = ['ANTHROPIC_AUTH_TOKEN', 'ANTHROPIC_API_KEY'].find((name) => env[name]);
+  if (key) return { kind: 'metered', detail: `the API key in ${key}`, ...(isSubscriber && { displacing: key }) };
+  if (settings?.apiKeyHelper) return { kind: 'metered', detail: 'the API key from your apiKeyHelper' };
+  if (isSubscriber) return { kind: 'subscription', detail: 'your Claude subscription, so the cost shown is notional' };
+  if (profile?.primaryApiKey || existsSync(join(anthropicFolder(), 'configs')))
+    return { kind: 'metered', detail: 'your Anthropic Console account' };
+  return { kind: 'unknown', detail: 'whichever login it has (`claude auth status` shows it)' };
+}
+
+/** Left alone, it kills a command after 2 minutes, and lets the model ask for 10 at most. */
+function commandTimeouts({ timeoutMs }: AgentCall) {
+  const ms = String(Math.ceil(timeoutMs));
+  return Promise.resolve({ BASH_DEFAULT_TIMEOUT_MS: ms, BASH_MAX_TIMEOUT_MS: ms });
+}
 
 function invoke({ phase, prompt, cwd, model, budgetUsd }: AgentCall): Invocation {
   const reviewer = ['--tools', '', '--safe-mode', '--json-schema', JSON.stringify(REVIEWER_ANSWER_SCHEMA)];
@@ -100,8 +146,9 @@ const eventSchema = z.discriminatedUnion('type', [
   }),
   z.object({
     type: z.literal('rate_limit_event'),
-    rate_limit_info: z.object({ status: z.string(), resetsAt: z.number().nullish() }),
+    rate_limit_info: z.object({ status: z.string(), resetsAt: z.number().nullish(), isUsingOverage: z.boolean().nullish() }),
   }),
+  z.object({ type: z.literal('system'), subtype: z.literal('init'), apiKeySource: z.string() }),
 ]);
 
 type Result = z.infer<typeof resultSchema>;
@@ -112,6 +159,7 @@ function listen(): Transcript {
   let result: Result | undefined;
   let errorKind: string | null = null;
   let resetsAt: number | null = null;
+  const billing: Billing = { covered: null, overage: null };
   return {
     hear(line) {
       const event = readEvent(eventSchema, line);
@@ -123,8 +171,16 @@ function listen(): Transcript {
       if (event?.type === 'rate_limit_event') {
         const limit = event.rate_limit_info;
         resetsAt = limit.status === 'rejected' && limit.resetsAt ? limit.resetsAt * 1000 : null;
+        // Only a subscription has these limits.
+        billing.covered ??= true;
+        if (limit.isUsingOverage) {
+          billing.covered = false;
+          billing.overage = { resetsAt: limit.resetsAt ? limit.resetsAt * 1000 : null };
+        }
       }
+      if (event?.type === 'system' && event.apiKeySource !== 'none') billing.covered = false;
     },
+    billing: () => billing,
     usage() {
       const counts = result?.modelUsage ? [sum(result.modelUsage)] : [...replies.values()];
       return totalUsage([
@@ -145,7 +201,7 @@ function judge(result: Result, errorKind: string | null, resetsAt: number | null
   const message = `claude: ${result.result ?? result.errors.join(' ')}`;
   if (result.api_error === 'usage_limit_reached' || (status === 429 && resetsAt))
     return limited(message, resetsAt);
-  if (errorKind === 'authentication_failed') return fatal(message, LOGIN);
+  if (errorKind === 'authentication_failed') return badLogin(message, LOGIN);
   if (errorKind === 'billing_error') return fatal(message, ADD_CREDIT);
   if (errorKind === 'model_not_found') return fatal(message, CHOOSE_MODEL);
   if (errorKind === 'server_error') return transient(message);

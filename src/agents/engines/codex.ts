@@ -3,12 +3,14 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { REVIEWER_ANSWER_SCHEMA } from '../../core/agent/reviewer-answer.js';
-import type { AgentCall, Engine, Invocation, Outcome, Transcript } from './engine.js';
+import { readIfThere } from '../../system/files.js';
+import type { AgentCall, Engine, Invocation, Outcome, Payer, Transcript } from './engine.js';
 import { readEvent } from './events.js';
 import {
   ADD_CREDIT,
   CHOOSE_MODEL,
-  crashed,
+  badLogin,
+crashed,
   failed,
   fatal,
   httpFault,
@@ -16,6 +18,7 @@ import {
   LONGEST_WAIT_MS,
   transient,
 } from './faults.js';
+import { readSettings } from './settings.js';
 
 export const codex: Engine = {
   program: 'codex',
@@ -23,12 +26,31 @@ export const codex: Engine = {
   defaultModel: null,
   reportsCost: false,
   interruptSignal: 'SIGINT',
-  statePaths: () => [process.env.CODEX_HOME ?? join(homedir(), '.codex')],
+  statePaths: () => [ownFolder()],
+  payer,
   invoke,
   listen,
 };
 
 const LOGIN = "Log in with `codex login`, or set the API key that codex's provider needs.";
+
+const ownFolder = () => process.env.CODEX_HOME ?? join(homedir(), '.codex');
+
+const loginSchema = z.object({ OPENAI_API_KEY: z.string().nullish(), tokens: z.object({}).nullish() });
+
+/** `codex exec` puts CODEX_API_KEY ahead of a login. It does not read OPENAI_API_KEY from the environment. */
+function payer(): Payer {
+  const config = readIfThere(join(ownFolder(), 'config.toml')) ?? '';
+  // What follows the first table belongs to profiles, which the loop does not select.
+  const provider = /^\s*model_provider\s*=\s*["']([\w.-]+)/m.exec(config.split(/^\s*\[/m)[0] ?? '')?.[1];
+  if (provider && provider !== 'openai') return { kind: 'unknown', detail: `your account with its provider ${provider}` };
+  const login = readSettings(loginSchema, join(ownFolder(), 'auth.json'));
+  if (process.env.CODEX_API_KEY)
+    return { kind: 'metered', detail: 'the API key in CODEX_API_KEY', ...(login?.tokens && { displacing: 'CODEX_API_KEY' }) };
+  if (login?.tokens) return { kind: 'subscription', detail: 'your ChatGPT subscription, and then any credits that you have bought' };
+  if (login?.OPENAI_API_KEY) return { kind: 'metered', detail: 'the API key that it is logged in with' };
+  return { kind: 'unknown', detail: 'whichever login it has (`codex login status` shows it)' };
+}
 
 // codex has no one switch for its tools.
 const TOOL_FEATURES = [
@@ -111,11 +133,14 @@ function listen(): Transcript {
 /** `turn.failed` carries no code. Its wording is codex's own, never the model's or a file's. */
 function judge(said: string): Outcome {
   const message = `codex: ${said}`;
+  // The token service's own status says whether the login or the service is at fault.
+  if (said.startsWith('Failed to refresh token'))
+    return /^[\w ]+: 40[013]\b/.test(said) ? badLogin(message, LOGIN) : transient(message);
   const status = /^(?:unexpected status|exceeded retry limit, last status:) (\d{3})/.exec(said)?.[1];
   if (status) return httpFault(Number(status), message, LOGIN);
   if (/^You.ve hit your usage limit/.test(said)) return limited(message, resetTime(said));
   if (/^(Missing environment variable|Not logged in|Your access token)/.test(said))
-    return fatal(message, LOGIN);
+    return badLogin(message, LOGIN);
   if (
     /^(Quota exceeded|Your workspace is out of credits|You hit your spend cap|To use Codex with)/.test(said)
   ) {

@@ -13,6 +13,7 @@ export const command: Engine = {
   reportsCost: false,
   interruptSignal: 'SIGTERM',
   statePaths: () => [],
+  payer: () => null,
   invoke: (call) => Promise.resolve({ args: ['-c', call.command ?? ''] }),
   listen,
 };
@@ -50,14 +51,19 @@ function listen(call: AgentCall): Transcript {
   };
 }
 
-function judge({ phase }: AgentCall, { code, stderr }: ProgramExit, text: string): Outcome {
+function judge(call: AgentCall, exit: ProgramExit, text: string): Outcome {
+  const { code, stderr } = exit;
   if (code === 0) return { kind: 'done', text };
   const said = oneLine(tail(stderr.trim() || text.trim(), 400), 400);
   const reason = `the command ${code === null ? 'was killed' : `exited with ${code}`}${said && `: ${said}`}`;
   if (code === TRY_AGAIN) return { kind: 'limited', reason, resetsAt: null };
+  return cannotRun(call, exit, reason) ?? { kind: 'failed', reason };
+}
+
+/** The fault of a shell command whose program is missing, or null. */
+export function cannotRun({ phase }: AgentCall, { code }: ProgramExit, reason: string): Outcome | null {
   // Once the command has been seen to start, these codes come from something that it ran.
-  if (!CANNOT_RUN.includes(code ?? 0) || phase === 'propose' || phase === 'compress')
-    return { kind: 'failed', reason };
+  if (!CANNOT_RUN.includes(code ?? 0) || phase === 'propose' || phase === 'compress') return null;
   const place = phase === 'ratchet' ? 'an empty folder' : 'a checkout of HEAD';
   return {
     kind: 'fatal',

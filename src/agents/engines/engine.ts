@@ -1,6 +1,8 @@
+import type { Readable } from 'node:stream';
+import type { Agent } from '../../core/goal/options.js';
 import type { Usage } from '../../core/run/usage.js';
 
-/** An agent program. Adding one takes a file like `claude.ts` and a line in `engines.ts`. */
+/** An agent program. Adding one takes a file like `claude.ts`, and its name in `index.ts` and `ENGINE_NAMES`. */
 export interface Engine {
   /** The program to find on PATH, and what to tell a user who lacks it. */
   program: string;
@@ -10,11 +12,32 @@ export interface Engine {
   /** The signal after which the program still reports what it used. */
   interruptSignal: NodeJS.Signals;
   /** The folders and files of its own that it may write when confined. */
-  statePaths(): string[];
+  statePaths(call: AgentCall): string[];
+  /** Who pays, as far as its files and the environment show. Null for a program that may call no model. */
+  payer(agent: Agent): Payer | null;
+  /** The variables that let its shell commands take as long as the call may. */
+  commandTimeouts?(call: AgentCall): Promise<Record<string, string>>;
   /** How to start it. The prompt goes to its stdin. */
   invoke(call: AgentCall): Promise<Invocation>;
   /** A reader for the stdout of one call. */
   listen(call: AgentCall): Transcript;
+}
+
+export interface Payer {
+  /** A `metered` account is charged for each call. */
+  kind: 'subscription' | 'metered' | 'unknown';
+  /** Follows the words "paid by". It never holds a key. */
+  detail: string;
+  /** The variable that makes the program pass over a subscription which the user has. */
+  displacing?: string;
+}
+
+/** What a program says, during a call, of how the call is paid for. */
+export interface Billing {
+  /** Whether a subscription covers it. Null if the program has not said. */
+  covered: boolean | null;
+  /** The subscription is used up, and the service bills instead of refusing. */
+  overage: { resetsAt: number | null } | null;
 }
 
 export type AgentPhase = 'bootstrap' | 'propose' | 'ratchet' | 'compress';
@@ -27,8 +50,9 @@ export interface AgentCall {
   /** A folder for the engine's own files, such as a schema. The program can read it. */
   scratch: string;
   model: string | null;
-  /** The shell command of the `command` engine. */
+  /** The shell command of the `command` and `acp` engines. */
   command: string | null;
+  timeoutMs: number;
   /** The most that this call may spend, for a program that takes a cap. */
   budgetUsd: number | null;
   /** Whether it runs inside bubblewrap, where a program's own sandbox can't start. */
@@ -43,6 +67,8 @@ export interface Invocation {
 }
 
 export interface Transcript {
+  /** For a program that is talked to while it runs: its stdin, in place of the prompt. */
+  stdin?: Readable;
   /** Takes one line of stdout. */
   hear(line: string): void;
   /** Takes one line of stderr, for a program that tells only its log that it is waiting to retry. */
@@ -51,6 +77,7 @@ export interface Transcript {
   end?(): void;
   /** What the call has used so far. */
   usage(): Usage;
+  billing?(): Billing;
   /**
    * Whether the outcome is known, so that a program which lingers can be ended. Silence alone can make it
    * true, so it is asked now and then, and not only after a line.
@@ -75,5 +102,5 @@ export type Outcome =
   | { kind: 'limited'; reason: string; resetsAt: number | null }
   /** A passing fault of the service or the network. */
   | { kind: 'transient'; reason: string }
-  /** Nothing will work until the user acts, as with a bad login. `reason` ends with the mend. */
-  | { kind: 'fatal'; reason: string };
+  /** Nothing will work until the user acts. `reason` ends with the mend. `login`: the login was refused. */
+  | { kind: 'fatal'; reason: string; login?: true };

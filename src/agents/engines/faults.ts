@@ -11,14 +11,14 @@ const MAX_REASON_CHARS = 600;
 
 /** What the HTTP status of a model service's refusal means for the loop. `login` is the program's mend. */
 export function httpFault(status: number, message: string, login: string): Outcome {
-  if (status === 401 || status === 403) return fatal(message, login);
+  if (status === 401 || status === 403) return badLogin(message, login);
   if (status === 402) return fatal(message, ADD_CREDIT);
   if (status === 404) return fatal(message, CHOOSE_MODEL);
   return status === 408 || status === 429 || status >= 500 ? transient(message) : failed(message);
 }
 
 /** For a program that is gone and whose events don't say why. */
-export function crashed(program: string, { code, stderr }: ProgramExit): Outcome {
+export function crashed(program: string, { code, stderr }: ProgramExit): Extract<Outcome, { kind: 'failed' }> {
   const how = code === null ? 'was killed' : `exited with code ${code}`;
   const said = stripVTControlCharacters(stderr)
     .replace(/^\s+at .*$/gm, '')
@@ -37,10 +37,12 @@ export const limited = (message: string, resetsAt: number | null): Outcome => ({
   resetsAt,
 });
 
-export const fatal = (message: string, mend: string): Outcome => ({
+export const fatal = (message: string, mend: string): Extract<Outcome, { kind: 'fatal' }> => ({
   kind: 'fatal',
   reason: `${brief(message).replace(/[.!]$/, '')}. ${mend}`,
 });
+
+export const badLogin = (message: string, mend: string): Outcome => ({ ...fatal(message, mend), login: true });
 
 // A proxy's whole error page can be the message, and a reason travels in workflow payloads.
 const brief = (message: string) =>

@@ -1,12 +1,14 @@
-import { writeFile } from 'node:fs/promises';
+import { existsSync } from 'node:fs';
+import { mkdir, readdir, symlink, writeFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import parseDuration from 'parse-duration';
 import { z } from 'zod';
-import type { AgentCall, Engine, Invocation, Outcome, ProgramExit, Transcript } from './engine.js';
+import type { AgentCall, Engine, Invocation, Outcome, Payer, ProgramExit, Transcript } from './engine.js';
 import { readEvent } from './events.js';
-import { CHOOSE_MODEL, crashed, failed, fatal, httpFault, limited, transient } from './faults.js';
+import { CHOOSE_MODEL, badLogin, crashed, failed, fatal, httpFault, limited, transient } from './faults.js';
 import { notACommand } from './program-input.js';
+import { readSettings } from './settings.js';
 
 export const gemini: Engine = {
   program: 'gemini',
@@ -14,7 +16,9 @@ export const gemini: Engine = {
   defaultModel: null,
   reportsCost: false,
   interruptSignal: 'SIGTERM',
-  statePaths: () => [join(process.env.GEMINI_CLI_HOME ?? homedir(), '.gemini')],
+  statePaths: () => [ownFolder()],
+  payer,
+  commandTimeouts,
   invoke,
   listen,
 };
@@ -23,6 +27,53 @@ const LOGIN = 'Log in by starting `gemini` once, or set GEMINI_API_KEY.';
 const EXIT_NOT_LOGGED_IN = 41;
 /** Left alone it makes ten attempts, over minutes. The third fails after about 15 s. */
 const MAX_ATTEMPTS = 3;
+
+const USUAL_SILENCE_MS = 300_000;
+
+const userHome = () => process.env.GEMINI_CLI_HOME ?? homedir();
+const ownFolder = () => join(userHome(), '.gemini');
+
+const settingsSchema = z.looseObject({
+  security: z.looseObject({ auth: z.looseObject({ selectedType: z.string().optional() }).optional() }).optional(),
+  tools: z.looseObject({ shell: z.looseObject({}).optional() }).optional(),
+});
+
+const userSettings = () => readSettings(settingsSchema, join(ownFolder(), 'settings.json'));
+
+/** Unlike the other programs, it puts the login that the user chose ahead of a key in the environment. */
+function payer(): Payer {
+  const { GOOGLE_GENAI_USE_GCA, GOOGLE_GENAI_USE_VERTEXAI, GEMINI_API_KEY } = process.env;
+  const chosen = userSettings()?.security?.auth?.selectedType;
+  const uses = (type: string, inEnvironment: boolean) => (chosen ? chosen === type : inEnvironment);
+  if (uses('oauth-personal', GOOGLE_GENAI_USE_GCA === 'true'))
+    return { kind: 'subscription', detail: 'the plan of your Google login' };
+  if (uses('vertex-ai', GOOGLE_GENAI_USE_VERTEXAI === 'true'))
+    return { kind: 'metered', detail: 'your Google Cloud account' };
+  if (uses('gemini-api-key', Boolean(GEMINI_API_KEY)))
+    return { kind: 'metered', detail: GEMINI_API_KEY ? 'the API key in GEMINI_API_KEY' : 'your Gemini API key' };
+  return { kind: 'unknown', detail: 'whichever login it has' };
+}
+
+/**
+ * It kills a command after 5 minutes of silence. Only a settings file can change that, and it takes system-wide
+ * ones only from root. So the call gets a folder of links to the user's own files, with a copy of the settings.
+ */
+async function commandTimeouts({ timeoutMs, scratch }: AgentCall): Promise<Record<string, string>> {
+  const settings = existsSync(join(ownFolder(), 'settings.json')) ? userSettings() : {};
+  if (timeoutMs <= USUAL_SILENCE_MS || !settings) return {};
+  const home = join(scratch, 'gemini-home');
+  await mkdir(join(home, '.gemini'), { recursive: true });
+  const names = (await readdir(ownFolder()).catch(() => [])).filter((name) => name !== 'settings.json');
+  for (const path of [...names.map((name) => join('.gemini', name)), '.env', '.agents'])
+    if (existsSync(join(userHome(), path))) await symlink(join(userHome(), path), join(home, path));
+  const shell = { ...settings.tools?.shell, inactivityTimeout: Math.ceil(timeoutMs / 1000) };
+  await writeFile(
+    join(home, '.gemini/settings.json'),
+    JSON.stringify({ ...settings, tools: { ...settings.tools, shell } }),
+    { mode: 0o600 },
+  );
+  return { GEMINI_CLI_HOME: home };
+}
 
 async function invoke(call: AgentCall): Promise<Invocation> {
   return {
@@ -89,7 +140,7 @@ function listen(): Transcript {
       if (retrying) return transient(`gemini: ${retrying}`);
       if (result) return judge(`gemini: ${complaint}`, exit);
       if (exit.code !== EXIT_NOT_LOGGED_IN) return crashed('gemini', exit);
-      return fatal('gemini: not logged in', LOGIN);
+      return badLogin('gemini: not logged in', LOGIN);
     },
   };
 }
@@ -104,7 +155,7 @@ function judge(message: string, { code, stderr }: ProgramExit): Outcome {
   if (error === 'ModelNotFoundError') return fatal(message, CHOOSE_MODEL);
   // It exits with the HTTP status modulo 256, and the service refuses a bad key with a 400.
   const status = code !== null && code >= 400 % 256 ? code + 256 : null;
-  if (status === 400 && /API key (not valid|expired)/.test(message)) return fatal(message, LOGIN);
+  if (status === 400 && /API key (not valid|expired)/.test(message)) return badLogin(message, LOGIN);
   if (status) return httpFault(status, message, LOGIN);
   return message.includes('fetch failed') ? transient(message) : failed(message);
 }

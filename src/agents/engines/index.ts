@@ -1,5 +1,6 @@
 import which from 'which';
 import type { Agent, EngineName } from '../../core/goal/options.js';
+import { acp } from './acp.js';
 import { claude } from './claude.js';
 import { codex } from './codex.js';
 import { command } from './command.js';
@@ -7,7 +8,7 @@ import type { Engine } from './engine.js';
 import { gemini } from './gemini.js';
 import { opencode } from './opencode.js';
 
-export const ENGINES: Record<EngineName, Engine> = { claude, codex, gemini, opencode, command };
+export const ENGINES: Record<EngineName, Engine> = { claude, codex, gemini, opencode, acp, command };
 
 interface Cast {
   proposer: Agent;
@@ -30,7 +31,7 @@ export function costWarnings(cast: Cast): string[] {
   return enginesOf(cast)
     .filter((name) => !ENGINES[name].reportsCost)
     .map((name) =>
-      name === 'command'
+      name === 'command' || name === 'acp'
         ? "Unless the agent's command reports its cost, max_cost_usd can't bind it. max_tokens does, if it reports tokens."
         : `${name} reports no cost, so max_cost_usd can't bind its calls. max_tokens does.`,
     );

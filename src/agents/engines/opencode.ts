@@ -1,13 +1,15 @@
 import { existsSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { parse } from 'jsonc-parser';
 import { z } from 'zod';
+import { userFolder } from '../../checkout/shared-folders.js';
+import type { Agent } from '../../core/goal/options.js';
 import { NO_USAGE, totalUsage } from '../../core/run/usage.js';
-import type { AgentCall, Engine, Invocation, Outcome, Transcript } from './engine.js';
+import type { AgentCall, Engine, Invocation, Outcome, Payer, Transcript } from './engine.js';
 import { readEvent } from './events.js';
-import { CHOOSE_MODEL, crashed, failed, fatal, httpFault, LONGEST_WAIT_MS, transient } from './faults.js';
+import { CHOOSE_MODEL, badLogin, crashed, failed, fatal, httpFault, LONGEST_WAIT_MS, transient } from './faults.js';
 import { noteFolders } from './program-input.js';
+import { readSettings } from './settings.js';
 
 export const opencode: Engine = {
   program: 'opencode',
@@ -17,13 +19,32 @@ export const opencode: Engine = {
   interruptSignal: 'SIGINT',
   statePaths: () =>
     Object.entries({ DATA: '.local/share', STATE: '.local/state', CONFIG: '.config', CACHE: '.cache' }).map(
-      ([kind, fallback]) => join(process.env[`XDG_${kind}_HOME`] ?? join(homedir(), fallback), 'opencode'),
+      ([kind, fallback]) => join(userFolder(`XDG_${kind}_HOME`, fallback), 'opencode'),
     ),
+  payer,
+  commandTimeouts,
   invoke: (call) => Promise.resolve(invoke(call)),
   listen,
 };
 
 const LOGIN = "Log in with `opencode auth login`, or set the provider's API key.";
+
+const loginsSchema = z.record(z.string(), z.object({ type: z.string() }));
+
+function payer({ model }: Agent): Payer {
+  const [provider] = model?.split('/') ?? [];
+  if (!provider) return { kind: 'unknown', detail: 'your account with the provider of its default model' };
+  const logins = readSettings(loginsSchema, join(userFolder('XDG_DATA_HOME', '.local/share'), 'opencode/auth.json'));
+  const type = logins?.[provider]?.type;
+  if (type === 'oauth') return { kind: 'subscription', detail: `your ${provider} subscription, so any cost shown is notional` };
+  if (type === 'api') return { kind: 'metered', detail: `your API key for ${provider}` };
+  return { kind: 'unknown', detail: `your account with ${provider}` };
+}
+
+/** Left alone, it kills a command after 2 minutes. */
+function commandTimeouts({ timeoutMs }: AgentCall) {
+  return Promise.resolve({ OPENCODE_EXPERIMENTAL_BASH_DEFAULT_TIMEOUT_MS: String(Math.ceil(timeoutMs)) });
+}
 
 function invoke({ phase, cwd, model }: AgentCall): Invocation {
   const reviewing = phase === 'ratchet';
@@ -135,7 +156,7 @@ function listen(): Transcript {
 
 function judge({ name, data }: z.infer<typeof errorSchema>): Outcome {
   const message = `opencode: ${data.message ?? name}`;
-  if (name === 'ProviderAuthError') return fatal(message, LOGIN);
+  if (name === 'ProviderAuthError') return badLogin(message, LOGIN);
   if (data.statusCode) return httpFault(data.statusCode, message, LOGIN);
   return data.isRetryable ? transient(message) : failed(message);
 }

@@ -1,6 +1,9 @@
 import type { Command } from 'commander';
 import { count, duration, number } from './values.js';
 
+// A flag with several values would swallow the workspace that follows it.
+const repeated = (value: string, earlier: string[] = []) => [...earlier, value];
+
 export const withStartFlags = (command: Command) =>
   withCapFlags(command)
     .option('--plan <file>', "default: the workspace's plan.md")
@@ -10,15 +13,15 @@ export const withStartFlags = (command: Command) =>
     .option('--model <name>', "default: opus for claude, else the engine's own")
     .option('--reviewer <name>', "an engine, or none (default: the proposer's)")
     .option('--reviewer-model <name>', "default: the proposer's")
-    .option('--agent-cmd <command>', 'any shell command as the proposer')
-    .option('--reviewer-cmd <command>', 'any shell command as the reviewer')
+    .option('--agent-cmd <command>', 'any shell command as the proposer, or the program for acp')
+    .option('--reviewer-cmd <command>', 'the same for the reviewer')
     .option('--agent-timeout <time>', 'such as 90s or 10m (default: 10m)', duration)
     .option('--compress-every <k>', 'rewrite history.md every k iterations (default: 10)', number)
     .option('--push-cmd <command>', 'gets each notice as its last argument; "" for none')
     .option('--reconcile-cmd <command>', 'prints the JSON snapshot for reconcile records')
     .option('--prompts <folder>', 'prompts that replace the built-in ones')
     .option('--sandbox <mode>', 'auto (default), require or off')
-    .option('--writable <path...>', 'further paths that a confined agent may write')
+    .option('--writable <path>', 'a further path that a confined agent may write; repeatable', repeated)
     .option('--agent-devices', 'let a confined agent use the GPUs')
     .option('--allow-overage', 'go on into paid overage when a subscription is used up')
     .option('--no-keep-awake', 'let the machine sleep during the run')

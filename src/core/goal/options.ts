@@ -3,7 +3,7 @@ import { InputError } from '../errors.js';
 import { capsSchema } from './goal.js';
 import { readLoosely } from './loose-input.js';
 
-export const ENGINE_NAMES = ['claude', 'codex', 'gemini', 'opencode', 'command'] as const;
+export const ENGINE_NAMES = ['claude', 'codex', 'gemini', 'opencode', 'acp', 'command'] as const;
 export type EngineName = (typeof ENGINE_NAMES)[number];
 
 const text = z.string().trim().min(1, 'expected some text');
@@ -21,8 +21,8 @@ export const startOptionsSchema = z.object({
     .optional()
     .describe("The reviewer. Default: the proposer's engine."),
   ratchet_model: text.optional().describe("Default: the proposer's model."),
-  agent_cmd: text.optional().describe('A shell command as the proposer.'),
-  reviewer_cmd: text.optional().describe('A shell command as the reviewer.'),
+  agent_cmd: text.optional().describe('A shell command as the proposer, or the program of the acp engine.'),
+  reviewer_cmd: text.optional().describe('The same for the reviewer.'),
   compress_every_k: z.int().positive().default(10).describe('How often history.md is rewritten.'),
   per_iter_timeout_ms: z.number().positive().max(2e9).default(600_000).describe("The proposer's time limit."),
   push_cmd: z
@@ -34,7 +34,7 @@ export const startOptionsSchema = z.object({
   reconcile_cmd: text.optional().describe('Prints the JSON snapshot for reconcile records.'),
   prompts_dir: path.optional().describe('A folder of prompts that replace the built-in ones.'),
   sandbox: z.enum(['auto', 'require', 'off']).default('auto').describe('Whether to confine with bubblewrap.'),
-  sandbox_writable: z.array(text).default([]).describe('Further paths that a confined agent may write.'),
+  sandbox_writable: z.array(z.string().regex(/^(\/|~\/|~$)/, 'expected an absolute path, or one that starts with ~/')).default([]).describe('Further paths that a confined agent may write.'),
   agent_devices: z
     .boolean()
     .default(false)
@@ -84,11 +84,14 @@ export function agentsOf(options: Options): { proposer: Agent; reviewer: Agent |
     options.agent_cmd,
     'agent_cmd (--agent-cmd)',
   );
-  const chosen = options.ratchet_engine ?? (options.reviewer_cmd ? 'command' : undefined);
+  // A lone reviewer_cmd is a plain command, except beside an acp proposer, whose engine it inherits.
+  const chosen = options.ratchet_engine ?? (options.reviewer_cmd && proposer.engine !== 'acp' ? 'command' : undefined);
   if (chosen === 'none' || (!chosen && proposer.engine === 'command')) return { proposer, reviewer: null };
   const engine = chosen ?? proposer.engine;
-  const model = options.ratchet_model ?? (engine === proposer.engine ? options.propose_model : undefined);
-  return { proposer, reviewer: agent(engine, model, options.reviewer_cmd, 'reviewer_cmd (--reviewer-cmd)') };
+  const isSameProgram = engine === proposer.engine && (engine !== 'acp' || !options.reviewer_cmd);
+  const model = options.ratchet_model ?? (isSameProgram ? options.propose_model : undefined);
+  const command = options.reviewer_cmd ?? (engine === 'acp' && isSameProgram ? options.agent_cmd : undefined);
+  return { proposer, reviewer: agent(engine, model, command, 'reviewer_cmd (--reviewer-cmd)') };
 }
 
 function agent(
@@ -99,7 +102,9 @@ function agent(
 ): Agent {
   const engine = chosen ?? (command ? 'command' : 'claude');
   if (engine === 'command' && !command) throw new InputError(`The command engine needs ${key}.`);
-  if (engine !== 'command' && command) {
+  if (engine === 'acp' && !command)
+    throw new InputError(`The acp engine needs ${key}: the program to start, such as "gemini --acp".`);
+  if (engine !== 'command' && engine !== 'acp' && command) {
     throw new InputError(
       `${key} selects the command engine, but ${engine} is asked for too. Give one of them.`,
     );

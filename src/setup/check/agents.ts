@@ -1,5 +1,6 @@
 import { execa } from 'execa';
 import { existsSync } from 'node:fs';
+import type { Payer } from '../../agents/engines/engine.js';
 import { ENGINES, findProgram, missingProgram } from '../../agents/engines/index.js';
 import type { Checkout } from '../../checkout/checkout.js';
 import { agentsOf, type Agent, type Options } from '../../core/goal/options.js';
@@ -9,6 +10,8 @@ export interface FoundAgent extends Agent {
   /** Null if it is missing, and `problem` then says so. */
   program: string | null;
   problem: string | null;
+  /** Null for a plain command. */
+  payer: Payer | null;
 }
 
 /** Looks for the agents' programs, and starts none. */
@@ -22,7 +25,8 @@ export async function findAgents(options: Options, checkout: Checkout): Promise<
 
 /** `folder` is where a relative path starts. The reviewer's is empty. */
 async function find(role: FoundAgent['role'], agent: Agent, folder: string | null): Promise<FoundAgent> {
-  const found = { role, ...agent, model: agent.model ?? ENGINES[agent.engine].defaultModel };
+  const engine = ENGINES[agent.engine];
+  const found = { role, ...agent, model: agent.model ?? engine.defaultModel, payer: engine.payer(agent) };
   // Of a command that starts with anything but a plain word, only running it would tell.
   const word = /^[\w./][\w./+-]*(?=\s|$)/.exec(agent.command ?? '')?.[0];
   if (!word) {
