@@ -40,7 +40,8 @@ export async function callAgent(run: OpenRun, assignment: Assignment, signal: Ab
   const account = new Account(run, assignment.agent, allow_overage);
   const hasDevices = agent_devices && assignment.phase !== 'ratchet';
   // The limit is looked at last, as another agent may reach it while this one waits for its turn.
-  const call = async () => account.limit() ?? account.judge(await runAgent(run, assignment, { account, hasDevices }, signal));
+  const call = async () =>
+    account.limit() ?? account.judge(await runAgent(run, assignment, { account, hasDevices }, signal));
   return hasDevices ? betweenEvaluations(signal, call) : call();
 }
 
@@ -82,7 +83,12 @@ async function runAgent(
   const transcript = engine.listen(call);
   const listener = listenTo(transcript, {
     onUsage: (usage) =>
-      run.spend.add({ iter: iteration, phase, ...usage, ...(account.covers(transcript.billing?.()) && { notional: true }) }),
+      run.spend.add({
+        iter: iteration,
+        phase,
+        ...usage,
+        ...(account.covers(transcript.billing?.()) && { notional: true }),
+      }),
     onOverage: (resetsAt) => account.noteOverage(resetsAt),
   });
 

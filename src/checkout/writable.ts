@@ -29,7 +29,10 @@ export function checkWritable(paths: string[], layout: Layout): void {
 }
 
 /** What a writable `path` would open that must stay shut, in words, or null. Links are followed. */
-export function protectedPlace(path: string, { repository, provisions, secrets = [] }: Layout): string | null {
+export function protectedPlace(
+  path: string,
+  { repository, provisions, secrets = [] }: Layout,
+): string | null {
   const real = realPath(path);
   const isIn = (places: string[]) =>
     places.some((place) => isWithin(real, realPath(resolve(repository?.root ?? '/', place))));
@@ -48,7 +51,9 @@ export function describeAccess({ confined, options }: { confined: boolean; optio
   return (
     `You are in a sandbox, with the network. You can write this checkout${further}, temporary folders and ` +
     'the usual caches of build tools, and nothing else. ' +
-    (options.agent_devices ? devices : "You have no GPU, though the loop's evaluation has any that the machine has.")
+    (options.agent_devices
+      ? devices
+      : "You have no GPU, though the loop's evaluation has any that the machine has.")
   );
 }
 

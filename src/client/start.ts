@@ -38,10 +38,13 @@ export async function prepare(
   const spec = await specFromClient(options);
   const { config } = spec;
   const server = await findServer(say);
-  if (await withClient(server, (client) => queueIfRunning(client, config.id)))
-    throw usedByWorkflow(config.id);
+  await checkNoWorkflow(server, config.id);
   await createRun(spec);
   return { config, server };
+}
+
+export async function checkNoWorkflow(server: Server, id: string): Promise<void> {
+  if (await withClient(server, (client) => queueIfRunning(client, id))) throw usedByWorkflow(id);
 }
 
 const usedByWorkflow = (id: string) =>

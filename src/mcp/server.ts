@@ -1,9 +1,11 @@
 import { McpServer, type CallToolResult } from '@modelcontextprotocol/server';
 import { StdioServerTransport } from '@modelcontextprotocol/server/stdio';
+import { PassThrough } from 'node:stream';
 import { finished } from 'node:stream/promises';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { readJson } from '../system/files.js';
 import { inPackage } from '../system/package-root.js';
+import { startsFinished } from './start.js';
 import { TOOLS } from './tools.js';
 
 const INSTRUCTIONS =
@@ -26,10 +28,12 @@ export async function serveMcp(): Promise<void> {
   }
 
   const closed = new Promise<void>((resolve) => (server.server.onclose = resolve));
-  await server.connect(new StdioServerTransport());
+  // The transport would close at the end of stdin, and drop the answers that are still to come.
+  await server.connect(new StdioServerTransport(process.stdin.pipe(new PassThrough(), { end: false })));
   await Promise.race([closed, finished(process.stdin, { writable: false }).catch(() => undefined)]);
-  // A start that is half done would leave a run with no worker. The turns let a last request in, and its answer out.
+  // The turns let a last request in, and its answer out.
   await nextTurn();
   await Promise.allSettled(calls);
+  await startsFinished();
   await nextTurn();
 }

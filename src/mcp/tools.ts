@@ -1,9 +1,9 @@
 import type { ToolAnnotations } from '@modelcontextprotocol/server';
 import { z } from 'zod';
-import { existingRun, readConfig } from '../records/run-directory.js';
-import { inject, InputError, list, resume, review, run, status, stop } from '../client/index.js';
+import { inject, InputError, list, resume, review, status, stop } from '../client/index.js';
 import { capsSchema } from '../core/goal/goal.js';
 import { startOptionsSchema } from '../core/goal/options.js';
+import { startInTime } from './start.js';
 
 interface Tool<Schema extends z.ZodType = z.ZodType> {
   title: string;
@@ -35,8 +35,8 @@ export const TOOLS = {
     description:
       'Starts a run on a git repository that has a plan.md and a goal.json, from its HEAD. The run calls a ' +
       "paid model and runs the goal's shell commands until a cap or the target is reached, and goes on after " +
-      'this client has gone. It adds the branch autoloop/<id> and leaves the checkout alone. Returns at once ' +
-      'with the status, its id, and notes and warnings to pass on to the user.',
+      'this client has gone. It adds the branch autoloop/<id> and leaves the checkout alone. Returns within 45 s ' +
+      'with the status, its id, and notes and warnings to pass on to the user. A retry with the same input gives the same run.',
     // A misspelt option would otherwise be dropped, and a cap with it.
     inputSchema: z.strictObject({
       ...startOptionsSchema.shape,
@@ -44,14 +44,14 @@ export const TOOLS = {
       plan_path: path('plan_path').optional(),
       goal_path: path('goal_path').optional(),
       prompts_dir: path('prompts_dir').optional(),
+      sandbox_writable: z
+        .array(z.string().min(1))
+        .optional()
+        .describe(startOptionsSchema.shape.sandbox_writable.description ?? ''),
       caps: capsSchema.strict().optional().describe("Caps that replace the goal's."),
     }),
     annotations: SPENDS,
-    async call(options) {
-      const id = await run(options);
-      const { notes, warnings } = readConfig(existingRun(id));
-      return { ...(await status(id)), notes, warnings };
-    },
+    call: (options) => startInTime(options),
   }),
 
   autoloop_resume: tool({

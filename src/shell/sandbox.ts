@@ -46,7 +46,9 @@ export function bubblewrapArguments(
   ].sort((one, other) => depth(one) - depth(other));
 
   return [
-    ...(machine === 'writable' ? ['--dev-bind', '/', '/'] : ['--ro-bind', '/', '/', ...(devices ? ALL_DEVICES : ['--dev', '/dev'])]),
+    ...(machine === 'writable'
+      ? ['--dev-bind', '/', '/']
+      : ['--ro-bind', '/', '/', ...(devices ? ALL_DEVICES : ['--dev', '/dev'])]),
     ...['--proc', '/proc'],
     ...mounts.flat(),
     ...folders.flatMap((path) => ['--remount-ro', path]),

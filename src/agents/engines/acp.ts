@@ -42,7 +42,8 @@ const MESSAGE_CHARS = 64 * KB;
 const PROGRAMS = ['cursor', 'copilot', 'goose', 'qwen', 'amp', 'pi', 'kimi', 'kiro', 'augment', 'vibe'];
 const ENGINES = [claude, codex, gemini, opencode];
 
-const enginesNamedIn = (command: string | null) => ENGINES.filter(({ program }) => command?.includes(program));
+const enginesNamedIn = (command: string | null) =>
+  ENGINES.filter(({ program }) => command?.includes(program));
 
 /** The command may be a script that starts any of them, so all that the user has are opened. */
 function statePaths(call: AgentCall): string[] {

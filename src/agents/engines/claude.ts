@@ -7,7 +7,17 @@ import { REVIEWER_ANSWER_SCHEMA } from '../../core/agent/reviewer-answer.js';
 import { totalUsage } from '../../core/run/usage.js';
 import type { AgentCall, Billing, Engine, Invocation, Outcome, Payer, Transcript } from './engine.js';
 import { readEvent } from './events.js';
-import { ADD_CREDIT, CHOOSE_MODEL, badLogin, crashed, failed, fatal, httpFault, limited, transient } from './faults.js';
+import {
+  ADD_CREDIT,
+  CHOOSE_MODEL,
+  badLogin,
+  crashed,
+  failed,
+  fatal,
+  httpFault,
+  limited,
+  transient,
+} from './faults.js';
 import { notACommand, noteFolders } from './program-input.js';
 import { readSettings } from './settings.js';
 
@@ -43,7 +53,10 @@ const profileSchema = z.object({
 /** In the order in which claude chooses, when nobody is there to be asked. */
 function payer(): Payer {
   const settings = readSettings(settingsSchema, join(ownFolder(), 'settings.json'));
-  const profile = readSettings(profileSchema, join(process.env.CLAUDE_CONFIG_DIR ?? homedir(), '.claude.json'));
+  const profile = readSettings(
+    profileSchema,
+    join(process.env.CLAUDE_CONFIG_DIR ?? homedir(), '.claude.json'),
+  );
   const env = { ...process.env, ...settings?.env };
   const isSubscriber =
     Boolean(env.CLAUDE_CODE_OAUTH_TOKEN) ||
@@ -56,9 +69,11 @@ function payer(): Payer {
       return { kind: 'metered', detail: `your ${cloud} account` };
   }
   const key = ['ANTHROPIC_AUTH_TOKEN', 'ANTHROPIC_API_KEY'].find((name) => env[name]);
-  if (key) return { kind: 'metered', detail: `the API key in ${key}`, ...(isSubscriber && { displacing: key }) };
+  if (key)
+    return { kind: 'metered', detail: `the API key in ${key}`, ...(isSubscriber && { displacing: key }) };
   if (settings?.apiKeyHelper) return { kind: 'metered', detail: 'the API key from your apiKeyHelper' };
-  if (isSubscriber) return { kind: 'subscription', detail: 'your Claude subscription, so the cost shown is notional' };
+  if (isSubscriber)
+    return { kind: 'subscription', detail: 'your Claude subscription, so the cost shown is notional' };
   if (profile?.primaryApiKey || existsSync(join(anthropicFolder(), 'configs')))
     return { kind: 'metered', detail: 'your Anthropic Console account' };
   return { kind: 'unknown', detail: 'whichever login it has (`claude auth status` shows it)' };
@@ -146,7 +161,11 @@ const eventSchema = z.discriminatedUnion('type', [
   }),
   z.object({
     type: z.literal('rate_limit_event'),
-    rate_limit_info: z.object({ status: z.string(), resetsAt: z.number().nullish(), isUsingOverage: z.boolean().nullish() }),
+    rate_limit_info: z.object({
+      status: z.string(),
+      resetsAt: z.number().nullish(),
+      isUsingOverage: z.boolean().nullish(),
+    }),
   }),
   z.object({ type: z.literal('system'), subtype: z.literal('init'), apiKeySource: z.string() }),
 ]);

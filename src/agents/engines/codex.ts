@@ -10,7 +10,7 @@ import {
   ADD_CREDIT,
   CHOOSE_MODEL,
   badLogin,
-crashed,
+  crashed,
   failed,
   fatal,
   httpFault,
@@ -43,11 +43,20 @@ function payer(): Payer {
   const config = readIfThere(join(ownFolder(), 'config.toml')) ?? '';
   // What follows the first table belongs to profiles, which the loop does not select.
   const provider = /^\s*model_provider\s*=\s*["']([\w.-]+)/m.exec(config.split(/^\s*\[/m)[0] ?? '')?.[1];
-  if (provider && provider !== 'openai') return { kind: 'unknown', detail: `your account with its provider ${provider}` };
+  if (provider && provider !== 'openai')
+    return { kind: 'unknown', detail: `your account with its provider ${provider}` };
   const login = readSettings(loginSchema, join(ownFolder(), 'auth.json'));
   if (process.env.CODEX_API_KEY)
-    return { kind: 'metered', detail: 'the API key in CODEX_API_KEY', ...(login?.tokens && { displacing: 'CODEX_API_KEY' }) };
-  if (login?.tokens) return { kind: 'subscription', detail: 'your ChatGPT subscription, and then any credits that you have bought' };
+    return {
+      kind: 'metered',
+      detail: 'the API key in CODEX_API_KEY',
+      ...(login?.tokens && { displacing: 'CODEX_API_KEY' }),
+    };
+  if (login?.tokens)
+    return {
+      kind: 'subscription',
+      detail: 'your ChatGPT subscription, and then any credits that you have bought',
+    };
   if (login?.OPENAI_API_KEY) return { kind: 'metered', detail: 'the API key that it is logged in with' };
   return { kind: 'unknown', detail: 'whichever login it has (`codex login status` shows it)' };
 }

@@ -18,7 +18,10 @@ export function httpFault(status: number, message: string, login: string): Outco
 }
 
 /** For a program that is gone and whose events don't say why. */
-export function crashed(program: string, { code, stderr }: ProgramExit): Extract<Outcome, { kind: 'failed' }> {
+export function crashed(
+  program: string,
+  { code, stderr }: ProgramExit,
+): Extract<Outcome, { kind: 'failed' }> {
   const how = code === null ? 'was killed' : `exited with code ${code}`;
   const said = stripVTControlCharacters(stderr)
     .replace(/^\s+at .*$/gm, '')
@@ -42,7 +45,10 @@ export const fatal = (message: string, mend: string): Extract<Outcome, { kind: '
   reason: `${brief(message).replace(/[.!]$/, '')}. ${mend}`,
 });
 
-export const badLogin = (message: string, mend: string): Outcome => ({ ...fatal(message, mend), login: true });
+export const badLogin = (message: string, mend: string): Outcome => ({
+  ...fatal(message, mend),
+  login: true,
+});
 
 // A proxy's whole error page can be the message, and a reason travels in workflow payloads.
 const brief = (message: string) =>

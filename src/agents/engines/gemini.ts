@@ -34,7 +34,9 @@ const userHome = () => process.env.GEMINI_CLI_HOME ?? homedir();
 const ownFolder = () => join(userHome(), '.gemini');
 
 const settingsSchema = z.looseObject({
-  security: z.looseObject({ auth: z.looseObject({ selectedType: z.string().optional() }).optional() }).optional(),
+  security: z
+    .looseObject({ auth: z.looseObject({ selectedType: z.string().optional() }).optional() })
+    .optional(),
   tools: z.looseObject({ shell: z.looseObject({}).optional() }).optional(),
 });
 
@@ -50,7 +52,10 @@ function payer(): Payer {
   if (uses('vertex-ai', GOOGLE_GENAI_USE_VERTEXAI === 'true'))
     return { kind: 'metered', detail: 'your Google Cloud account' };
   if (uses('gemini-api-key', Boolean(GEMINI_API_KEY)))
-    return { kind: 'metered', detail: GEMINI_API_KEY ? 'the API key in GEMINI_API_KEY' : 'your Gemini API key' };
+    return {
+      kind: 'metered',
+      detail: GEMINI_API_KEY ? 'the API key in GEMINI_API_KEY' : 'your Gemini API key',
+    };
   return { kind: 'unknown', detail: 'whichever login it has' };
 }
 

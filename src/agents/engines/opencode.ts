@@ -7,7 +7,16 @@ import type { Agent } from '../../core/goal/options.js';
 import { NO_USAGE, totalUsage } from '../../core/run/usage.js';
 import type { AgentCall, Engine, Invocation, Outcome, Payer, Transcript } from './engine.js';
 import { readEvent } from './events.js';
-import { CHOOSE_MODEL, badLogin, crashed, failed, fatal, httpFault, LONGEST_WAIT_MS, transient } from './faults.js';
+import {
+  CHOOSE_MODEL,
+  badLogin,
+  crashed,
+  failed,
+  fatal,
+  httpFault,
+  LONGEST_WAIT_MS,
+  transient,
+} from './faults.js';
 import { noteFolders } from './program-input.js';
 import { readSettings } from './settings.js';
 
@@ -34,9 +43,13 @@ const loginsSchema = z.record(z.string(), z.object({ type: z.string() }));
 function payer({ model }: Agent): Payer {
   const [provider] = model?.split('/') ?? [];
   if (!provider) return { kind: 'unknown', detail: 'your account with the provider of its default model' };
-  const logins = readSettings(loginsSchema, join(userFolder('XDG_DATA_HOME', '.local/share'), 'opencode/auth.json'));
+  const logins = readSettings(
+    loginsSchema,
+    join(userFolder('XDG_DATA_HOME', '.local/share'), 'opencode/auth.json'),
+  );
   const type = logins?.[provider]?.type;
-  if (type === 'oauth') return { kind: 'subscription', detail: `your ${provider} subscription, so any cost shown is notional` };
+  if (type === 'oauth')
+    return { kind: 'subscription', detail: `your ${provider} subscription, so any cost shown is notional` };
   if (type === 'api') return { kind: 'metered', detail: `your API key for ${provider}` };
   return { kind: 'unknown', detail: `your account with ${provider}` };
 }

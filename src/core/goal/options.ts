@@ -34,7 +34,10 @@ export const startOptionsSchema = z.object({
   reconcile_cmd: text.optional().describe('Prints the JSON snapshot for reconcile records.'),
   prompts_dir: path.optional().describe('A folder of prompts that replace the built-in ones.'),
   sandbox: z.enum(['auto', 'require', 'off']).default('auto').describe('Whether to confine with bubblewrap.'),
-  sandbox_writable: z.array(z.string().regex(/^(\/|~\/|~$)/, 'expected an absolute path, or one that starts with ~/')).default([]).describe('Further paths that a confined agent may write.'),
+  sandbox_writable: z
+    .array(z.string().regex(/^(\/|~\/|~$)/, 'expected an absolute path, or one that starts with ~/'))
+    .default([])
+    .describe('Further paths that a confined agent may write.'),
   agent_devices: z
     .boolean()
     .default(false)
@@ -84,8 +87,7 @@ export function agentsOf(options: Options): { proposer: Agent; reviewer: Agent |
     options.agent_cmd,
     'agent_cmd (--agent-cmd)',
   );
-  // A lone reviewer_cmd is a plain command, except beside an acp proposer, whose engine it inherits.
-  const chosen = options.ratchet_engine ?? (options.reviewer_cmd && proposer.engine !== 'acp' ? 'command' : undefined);
+  const chosen = options.ratchet_engine ?? (options.reviewer_cmd ? 'command' : undefined);
   if (chosen === 'none' || (!chosen && proposer.engine === 'command')) return { proposer, reviewer: null };
   const engine = chosen ?? proposer.engine;
   const isSameProgram = engine === proposer.engine && (engine !== 'acp' || !options.reviewer_cmd);
