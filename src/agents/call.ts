@@ -1,10 +1,11 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { extname, join } from 'node:path';
 import { agentConfinement } from '../checkout/confinement.js';
-import { makeIfPossible } from '../checkout/shared-folders.js';
+import { makeIfPossible } from '../sandbox/shared-folders.js';
 import type { Agent } from '../core/goal/options.js';
 import { NO_USAGE, totalUsage, usageBeyond, type Usage } from '../core/run/usage.js';
 import { betweenEvaluations } from '../evaluation/slots.js';
+import { awakeNow } from '../system/awake-clock.js';
 import { removePath } from '../system/copy.js';
 import type { OpenRun } from '../records/open-run.js';
 import { iterationDirectory } from '../records/run-directory.js';
@@ -128,7 +129,7 @@ interface Listeners {
 
 /** Feeds the transcript, passes on each rise in its usage and any overage, and dismisses a program that lingers. */
 function listenTo(transcript: Transcript, { onUsage, onOverage }: Listeners) {
-  const began = performance.now();
+  const began = awakeNow();
   const dismissal = new AbortController();
   let counted = NO_USAGE;
   let settledAt: number | undefined;
@@ -144,13 +145,13 @@ function listenTo(transcript: Transcript, { onUsage, onOverage }: Listeners) {
     const overage = transcript.billing?.().overage;
     if (overage && overage.resetsAt !== heardOverage?.resetsAt) onOverage(overage.resetsAt);
     heardOverage = overage ?? null;
-    if (transcript.settled()) settledAt ??= performance.now();
-    if (performance.now() - (settledAt ?? Infinity) > LINGER_MS) dismissal.abort();
+    if (transcript.settled()) settledAt ??= awakeNow();
+    if (awakeNow() - (settledAt ?? Infinity) > LINGER_MS) dismissal.abort();
   }
 
   const stdout = new Lines((line) => {
     transcript.hear(line);
-    if (transcript.settled()) settledAt ??= performance.now();
+    if (transcript.settled()) settledAt ??= awakeNow();
   });
   const stderr = new Lines((line) => transcript.hearStderr?.(line));
   const timer = setInterval(() => {

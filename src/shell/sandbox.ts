@@ -38,7 +38,7 @@ export function bubblewrapArguments(
   const masked = real(hidden);
   const folders = masked.filter((path) => statSync(path).isDirectory());
   const mounts = [
-    ...binds.map(({ source, target }) => ['--bind', source, target]),
+    ...binds.map(({ source, target }) => ['--bind-try', source, target]),
     ...real(writable).map((path) => ['--bind', path, path]),
     // Bubblewrap takes only so many mounts, and a folder of links can be thousands.
     ...topmost(real(readOnly)).map((path) => ['--ro-bind', path, path]),

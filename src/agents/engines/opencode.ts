@@ -2,9 +2,10 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'jsonc-parser';
 import { z } from 'zod';
-import { userFolder } from '../../checkout/shared-folders.js';
+import { userFolder } from '../../sandbox/shared-folders.js';
 import type { Agent } from '../../core/goal/options.js';
 import { NO_USAGE, totalUsage } from '../../core/run/usage.js';
+import { awakeNow } from '../../system/awake-clock.js';
 import type { AgentCall, Engine, Invocation, Outcome, Payer, Transcript } from './engine.js';
 import { readEvent } from './events.js';
 import {
@@ -135,7 +136,7 @@ function listen(): Transcript {
   let text = '';
   let usage = NO_USAGE;
   let last: { outcome: Outcome; at: number } | undefined;
-  const note = (outcome: Outcome) => (last = { outcome, at: Date.now() });
+  const note = (outcome: Outcome) => (last = { outcome, at: awakeNow() });
   return {
     hear(line) {
       const event = readEvent(eventSchema, line);
@@ -157,7 +158,7 @@ function listen(): Transcript {
       if (message && (!last || last.outcome.kind === 'transient')) note(transient(`opencode: ${message}`));
     },
     usage: () => usage,
-    settled: () => last !== undefined && Date.now() - last.at > LONGEST_WAIT_MS,
+    settled: () => last !== undefined && awakeNow() - last.at > LONGEST_WAIT_MS,
     outcome(exit) {
       if (exit.code === 0 && !last) return { kind: 'done', text };
       const unknownModel = UNKNOWN_MODEL_LOG.exec(exit.stderr)?.[1];

@@ -5,7 +5,7 @@ import { InputError } from '../core/errors.js';
 import type { Options } from '../core/goal/options.js';
 import { isWithin } from '../system/files.js';
 import { HOME_FOLDERS, inHome } from '../system/home.js';
-import type { PoolSpec } from './pool.js';
+import type { PoolSpec } from '../checkout/pool.js';
 
 export type AgentAccess = Pick<Options, 'sandbox_writable' | 'agent_devices'>;
 
