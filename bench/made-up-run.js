@@ -8,9 +8,11 @@ const score = (value) => (value === null ? null : { value });
 
 /**
  * Writes a run whose metric starts at 10 and is to rise. Each of `iterations` has the value `a`, and may
- * have `kept`, `hypothesis`, `diff`, `output` and `snapshot`. `state` is laid over that of an ended run.
+ * have `kept`, `hypothesis`, `diff`, `output` and `snapshot`, and a `record` that is laid over its own. So are
+ * `baseline`, `goal` and `state`, that of an ended run. `later` records follow the iterations.
  */
-export function writeMadeUpRun(dir, iterations, { state = {}, floor = 0.1 } = {}) {
+export function writeMadeUpRun(dir, iterations, options = {}) {
+  const { state = {}, baseline = {}, later = [], floor = 0.1 } = options;
   const id = basename(dir);
   const scope = { prefix: '', allow: [], frozen: ['goal.json'] };
   const metric = { name: 'score', direction: 'max', target: null, scalar: true };
@@ -35,10 +37,12 @@ export function writeMadeUpRun(dir, iterations, { state = {}, floor = 0.1 } = {}
       scope,
       termination: caps,
       confined: false,
+      ...baseline,
     },
   ];
 
-  for (const [index, { a, kept, hypothesis, diff = '', output = '', snapshot }] of iterations.entries()) {
+  for (const [index, step] of iterations.entries()) {
+    const { a, kept, hypothesis, diff = '', output = '', snapshot, record } = step;
     const iteration = index + 1;
     ledger.push(
       {
@@ -48,6 +52,8 @@ export function writeMadeUpRun(dir, iterations, { state = {}, floor = 0.1 } = {}
         hypothesis: hypothesis ?? `Idea ${iteration}`,
         reason: `score is ${a}`,
         gain: { estimate: 1, low: 0.5, high: 1.5 },
+        samples: { first: a ?? 0, candidate: [a ?? 0, a ?? 0], incumbent: [] },
+        ...record,
       },
       { kind: 'reconcile', iteration, phase: 'post_iteration', snapshot: snapshot ?? { branch: 'main' } },
     );
@@ -59,11 +65,31 @@ export function writeMadeUpRun(dir, iterations, { state = {}, floor = 0.1 } = {}
   }
 
   const signal = 'budget_or_iteration_cap';
-  const stop = { ...entry('stop', iterations.length), signal, reason: 'the cap is reached', caps };
-  const goal = { scalar: { ...metric, extract_cmd: 'sh eval.sh' }, gates: [{ name: 'tests' }] };
+  const stop = {
+    ...entry('stop', iterations.length),
+    signal,
+    reason: `max_iters (${caps.max_iters}) is reached`,
+    caps,
+  };
+  const goal = {
+    scalar: { ...metric, extract_cmd: 'sh eval.sh' },
+    gates: [{ name: 'tests' }],
+    ...options.goal,
+  };
   write(dir, {
-    'ledger.jsonl': [...ledger, stop].map((record) => `${JSON.stringify(record)}\n`).join(''),
-    'run.json': { format: 1, id, created_at: TIME, base: commitOf(0), goal, scope, warnings: [] },
+    'ledger.jsonl': [...ledger, ...later, ...(state.ended_at === null ? [] : [stop])]
+      .map((record) => `${JSON.stringify(record)}\n`)
+      .join(''),
+    'run.json': {
+      format: 1,
+      id,
+      created_at: TIME,
+      repository: { root: '/projects/parser' },
+      base: ledger[0].commit,
+      goal,
+      scope,
+      warnings: [],
+    },
     'state.json': {
       task_id: id,
       status: 'completed',

@@ -10,28 +10,28 @@ const LENGTH = 16_000;
 
 /** Folded, and as plain text, so that the agent's words can't pass for the report's. */
 export function account({ dir, scored }: Run): Html | null {
-  const paper = (id: string, title: string, path: string) => {
+  const note = (id: string, title: string, path: string) => {
     const text = readIfThere(path)?.trim();
     return text ? fold(id, title, html`<pre>${head(text, LENGTH)}</pre>`) : [];
   };
   const speakers = scored.filter((record) => record.verdict === 'accept' || record === scored.at(-1));
-  const papers = [
-    paper('current', 'Its latest notes (current.md)', join(dir, 'current.md')),
-    paper('hypotheses', 'Open hypotheses', join(dir, 'hypotheses.md')),
+  const notes = [
+    note('current', 'Its latest notes (current.md)', join(dir, 'current.md')),
+    note('hypotheses', 'Open hypotheses', join(dir, 'hypotheses.md')),
     ...speakers
       .slice(-MESSAGES_SHOWN)
       .reverse()
       .map(({ iteration }) =>
-        paper(
+        note(
           `message-${iteration}`,
           `Its message after iteration ${iteration}`,
           join(iterationDirectory(dir, iteration), 'message.md'),
         ),
       ),
   ].flat();
-  if (papers.length === 0) return null;
+  if (notes.length === 0) return null;
   return html`<section id="account">
     <h2>The agent's own account <small>nothing here has been checked</small></h2>
-    <div class="card">${papers}</div>
+    <div class="card">${notes}</div>
   </section>`;
 }

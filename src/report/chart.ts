@@ -6,21 +6,22 @@ import { html, type Html } from './html.js';
 import type { Run } from './read-run.js';
 
 const LEGEND: Record<SeriesName, string> = {
-  best: 'A, best so far',
+  best: 'best so far',
   kept: 'kept',
   rejected: 'rejected',
   beyond: 'off the scale',
   unmeasured: 'not measured',
-  b: 'B',
-  c: 'C',
+  b: 'validation (B)',
+  c: 'test (C)',
   target: 'target',
 };
 
 /** How far from the kept values a rejected one may lie, in multiples of their spread, and still set the scale. */
 const REACH = 2;
 
-export function chart({ baseline, scored }: Run): Html | null {
-  if (!baseline) return null;
+export function chart({ progress, scored }: Run): Html | null {
+  if (!progress) return null;
+  const { baseline } = progress;
   const { name, direction, target } = baseline.metric;
   const plot = plotOf(baseline, scored);
   const aim = `${direction === 'min' ? 'lower' : 'higher'} is better${target === null ? '' : `; the target is ${formatNumber(target)}`}`;

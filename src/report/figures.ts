@@ -1,54 +1,47 @@
 import prettyMs from 'pretty-ms';
-import { gain } from '../core/metric/direction.js';
-import type { BaselineRecord, ScoredRecord, Split } from '../core/ledger/records.js';
-import { count, formatCost, formatNumber } from '../core/text.js';
+import type { Progress } from '../core/ledger/progress.js';
+import { count, formatCost, listOf, oneLine } from '../core/text.js';
+import { costIsNotional } from '../records/spend.js';
 import { html, type Html } from './html.js';
+import { movementOf, type Movement } from './movement.js';
 import type { Run } from './read-run.js';
 
-const SPLITS = [
-  ['a', 'A · the agent sees it'],
-  ['b', 'B · can reject'],
-  ['c', 'C · decides nothing'],
-] as const;
-
 /** From the baseline to the last kept commit, and what the way cost. */
-export function figures({ baseline, scored, review, state }: Run): Html | null {
-  if (!baseline || !review) return null;
-  const kept = scored.filter(({ verdict }) => verdict === 'accept');
-  const best = kept.at(-1) ?? baseline;
+export function figures(run: Run): Html | null {
+  const { progress, scored, review, state } = run;
+  if (!progress || !review) return null;
+  const kept = scored.filter(({ verdict }) => verdict === 'accept').length;
   const { cost_usd, tokens_total } = review;
-  const seconds = Math.max(1, Math.round((state ?? scored.at(-1) ?? baseline).active_ms / 1000));
+  const seconds = Math.max(1, Math.round((state?.active_ms ?? progress.activeMs) / 1000));
   return html`<section id="figures" class="figures">
-    ${baseline.metric.scalar && SPLITS.map(([split, label]) => movement(label, split, baseline, best))}
-    ${
-      best.gates?.total
-        ? figure(
-            'Gates that pass',
-            `${best.gates.passed.length} of ${best.gates.total}`,
-            `${baseline.gates.passed.length} at the baseline`,
-          )
-        : null
-    }
-    ${figure('Iterations kept', `${kept.length} of ${scored.length - 1}`, `in ${prettyMs(seconds * 1000, { unitCount: 2 })}`)}
+    ${moved(oneLine(progress.baseline.metric.name, 80), movementOf(run, 'a'))}
+    ${moved('On hidden validation (B)', movementOf(run, 'b'))}
+    ${moved('On the hidden test (C)', movementOf(run, 'c'))} ${gates(run, progress)}
+    ${figure('Iterations kept', `${kept} of ${scored.length - 1}`, `in ${prettyMs(seconds * 1000, { unitCount: 2 })}`)}
     ${figure(
-      'Cost',
+      costIsNotional(run.dir) ? 'Cost at API prices (notional)' : 'Cost',
       cost_usd === null ? 'unknown' : formatCost(cost_usd),
       tokens_total === null ? 'tokens unknown' : count(tokens_total, 'token'),
     )}
   </section>`;
 }
 
-function movement(label: string, split: Split, baseline: BaselineRecord, best: ScoredRecord) {
-  const [from, to] = [baseline[split]?.value, best[split]?.value];
-  if (from === undefined || to === undefined) return null;
-  const percent = Number(((100 * (to - from)) / Math.abs(from)).toPrecision(3));
-  const change =
-    percent !== 0 &&
-    Number.isFinite(percent) &&
-    html`<b class="${gain(baseline.metric.direction, from, to) > 0 ? 'good' : 'bad'}"
-      >${percent > 0 && '+'}${percent}%</b
-    >`;
-  return figure(label, formatNumber(to), html`${change} from ${formatNumber(from)}`);
+const moved = (label: string, movement: Movement | null) =>
+  movement &&
+  figure(label, movement.to, html`from ${movement.from}, <b class="${movement.tone}">${movement.share}</b>`);
+
+/** The incumbent's tally, unlike its own record's, counts the gates that were approved after it. */
+function gates({ config }: Run, { baseline, incumbent, approved }: Progress) {
+  const { passed, total } = incumbent.gates;
+  if (total === 0) return null;
+  const failing = [...config.goal.gates, ...approved].flatMap(({ name }) =>
+    passed.includes(name) ? [] : oneLine(name, 60),
+  );
+  const note =
+    failing.length > 0
+      ? html`<b class="bad">failing: ${listOf(failing, 3)}</b>`
+      : `${baseline.gates.passed.length} of ${baseline.gates.total} at the start`;
+  return figure('Gates that pass', `${passed.length} of ${total}`, note);
 }
 
 const figure = (label: string, value: string, note: Html | string) =>

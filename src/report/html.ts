@@ -30,7 +30,9 @@ export const facts = (entries: Record<string, Part>): Html =>
     )}
   </dl>`;
 
-export const utc = (timestamp: string): string => `${timestamp.slice(0, 16).replace('T', ' ')} UTC`;
+/** The page's script turns it into the reader's own time. */
+export const localTime = (timestamp: string): Html =>
+  html`<local-time datetime="${timestamp}">${timestamp.slice(0, 16).replace('T', ' ')} UTC</local-time>`;
 
 // Markup is a String object, not a primitive, and so passes as it is.
 const spelledOut = (part: Part): Part =>

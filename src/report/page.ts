@@ -16,13 +16,15 @@ const ICON = `data:image/svg+xml,${encodeURIComponent(
 
 /**
  * A whole document, with its styles and scripts inside. Its policy lets only those run and nothing load,
- * except that a `live` page may ask its own server for news.
+ * except that a served page, which has a `version`, may ask its own server for a later one.
  */
-export function page({ title, body }: Content, { live = false } = {}): string {
+export function page({ title, body }: Content, { version }: { version?: string } = {}): string {
+  const live = version !== undefined;
   const style = library('uplot/dist/uPlot.min.css') + ours('style.css');
   const script = [
     library('uplot/dist/uPlot.iife.min.js'),
     ours('chart.js'),
+    ours('local-time.js'),
     ...(live ? [library('morphdom/dist/morphdom-umd.min.js'), ours('live.js')] : []),
   ].join(';\n');
   const policy = [
@@ -45,8 +47,8 @@ export function page({ title, body }: Content, { live = false } = {}): string {
         <link rel="icon" href="${ICON}" />
         ${raw(`<style>${style}</style><script type="module">${script}</script>`)}
       </head>
-      <body>
-        ${body}
+      <body data-version="${version}">
+        ${live && html`<p id="stale" role="alert"></p>`} ${body}
       </body>
     </html>`.toString();
 }

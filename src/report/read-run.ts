@@ -1,43 +1,53 @@
 import { statSync } from 'node:fs';
-import { readLedger } from '../records/ledger-file.js';
-import { ledgerPath, readConfig, readState, type RunConfig } from '../records/run-directory.js';
-import { reviewRun } from '../review/review-run.js';
-import { hasWorker } from '../records/liveness.js';
-import {
-  isScored,
-  type BaselineRecord,
-  type LedgerRecord,
-  type ScoredRecord,
-} from '../core/ledger/records.js';
+import { progressOf, type Progress } from '../core/ledger/progress.js';
+import { isScored, type LedgerRecord, type ScoredRecord } from '../core/ledger/records.js';
 import type { Review } from '../core/review/review.js';
-import { hasEnded, type RunState } from '../core/run/status.js';
+import type { Ending } from '../core/run/ending.js';
+import { hasEnded, type RunState, type Steering } from '../core/run/status.js';
+import { readLedger } from '../records/ledger-file.js';
+import { hasWorker } from '../records/liveness.js';
+import { ledgerPath, readConfig, readState, readSteering, type RunConfig } from '../records/run-directory.js';
+import { reviewRun } from '../review/review-run.js';
 
 /** What a report is made from. The bulky files of the iterations are read later, as far as there is room. */
 export interface Run {
   dir: string;
   config: RunConfig;
   state: RunState | null;
+  steering: Steering | null;
+  /** Null while the run goes on. */
+  ending: Ending | null;
   suspended: boolean;
   records: LedgerRecord[];
   scored: ScoredRecord[];
-  baseline: BaselineRecord | undefined;
-  /** Null for a run that never had a baseline. */
+  /** Null for a run that has no baseline, as is `review`. */
+  progress: Progress | null;
   review: Review | null;
 }
 
-export async function readRun(dir: string, state = readState(dir)): Promise<Run> {
+/** `briefly` leaves a run that goes on unreviewed, which spares the machine that it is measuring on. */
+export async function readRun(dir: string, { state = readState(dir), briefly = false } = {}): Promise<Run> {
   const config = readConfig(dir);
   const { records } = readLedger(ledgerPath(dir));
+  const progress = progressOf(records);
+  const ending = state ? endingOf(state) : (progress?.stop ?? null);
   // A run that had a baseline and has lost its ledger is reviewed too, and found to have drifted.
   const begun = Boolean(statSync(ledgerPath(dir), { throwIfNoEntry: false })?.size || state?.best);
   return {
     dir,
     config,
     state,
-    suspended: !(state && hasEnded(state)) && !hasWorker(config.id),
+    steering: readSteering(dir),
+    ending,
+    suspended: !ending && !hasWorker(config.id),
     records,
     scored: records.filter(isScored),
-    baseline: records.find((record) => record.kind === 'baseline'),
-    review: begun ? await reviewRun({ ledger_path: dir }) : null,
+    progress,
+    review: begun && (ending || !briefly) ? await reviewRun({ ledger_path: dir }) : null,
   };
+}
+
+function endingOf(state: RunState): Ending | null {
+  const { signal, reason } = state.termination;
+  return hasEnded(state) ? { signal: signal ?? 'stopped', reason: reason ?? '' } : null;
 }

@@ -23,7 +23,7 @@ export function reconcileEvidence({ records }: Run): Html | null {
   if (stretches.length === 0) return null;
   const omitted = stretches.length - MOST_STRETCHES;
   return html`<section id="reconcile">
-    <h2>Reconcile evidence <small>your repository during the run; it decides nothing</small></h2>
+    <h2>Your repository meanwhile <small>snapshots taken during the run; they decide nothing</small></h2>
     <div class="card">
       ${stretches.map((stretch, index) => index >= omitted && fold(`reconcile-${index}`, title(stretch), content(stretch.last)))}
     </div>

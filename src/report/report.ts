@@ -1,31 +1,43 @@
+import { basename } from 'node:path';
 import { MB } from '../core/limits.js';
 import { account } from './account.js';
+import { change } from './change.js';
 import { chart } from './chart.js';
 import { figures } from './figures.js';
-import { html, sizeOf, utc } from './html.js';
+import { html, localTime, sizeOf } from './html.js';
 import { iterations } from './iterations.js';
 import type { Content } from './page.js';
-import { reconcileEvidence } from './reconcile.js';
 import type { Run } from './read-run.js';
+import { reconcileEvidence } from './reconcile.js';
 import { setUp } from './set-up.js';
-import { headline, verdict } from './verdict.js';
+import { standingOf } from './standing.js';
+import { verdict } from './verdict.js';
 
 const BODY_LIMIT = 8 * MB;
+const CHANGE_LIMIT = 2 * MB;
 
-/** What was measured comes first, and the agent's own account last. `events` is the served page's stream. */
-export function report(run: Run, { events }: { events?: string } = {}): Content {
-  const { id, created_at } = run.config;
-  const before = html`${verdict(run)}${figures(run)}${chart(run)}`;
+/** What was measured comes first, and the agent's own account last. */
+export async function report(run: Run, { served = false } = {}): Promise<Content> {
+  const { id, created_at, repository } = run.config;
+  const before = html`${verdict(run)}${figures(run)}${chart(run)}${await change(run, CHANGE_LIMIT)}`;
   const after = html`${reconcileEvidence(run)}${setUp(run)}${account(run)}`;
   const room = BODY_LIMIT - sizeOf(before) - sizeOf(after);
   return {
-    title: `${headline(run)} · ${id}`,
-    body: html`<main data-events="${events}">
+    title: `${standingOf(run)} · ${id}`,
+    body: html`<main>
       <header>
-        ${events ? html`<a class="brand" href="/">autoloop</a>` : html`<span class="brand">autoloop</span>`}
-        <span class="run-id">${id}</span>
-        <time datetime="${created_at}">${utc(created_at)}</time>
+        ${served ? html`<a class="brand" href="/">autoloop</a>` : html`<span class="brand">autoloop</span>`}
+        <span>${basename(repository.root)} · ${id}</span>
+        <span class="when">started ${localTime(created_at)}</span>
       </header>
+      ${
+        !served &&
+        !run.ending &&
+        html`<p class="notice">
+          This file shows the run as it stood at ${localTime(new Date().toISOString())}. To follow it live:
+          <code>autoloop serve</code>
+        </p>`
+      }
       ${before}${iterations(run, room)}${after}
     </main>`,
   };

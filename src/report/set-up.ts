@@ -1,16 +1,15 @@
 import { branchOf } from '../core/run/id.js';
 import { describeScope } from '../core/scope/scope.js';
 import { count, head, listOf } from '../core/text.js';
+import { costIsNotional } from '../records/spend.js';
 import { facts, html, type Html } from './html.js';
 import type { Run } from './read-run.js';
 
 /** Where the result is, and the rules that it was held to. */
-export function setUp({ config, baseline, records }: Run): Html {
+export function setUp({ dir, config, progress }: Run): Html {
+  const baseline = progress?.baseline;
   const { id, goal, scope, warnings } = config;
-  const gates = [
-    ...goal.gates,
-    ...records.flatMap((record) => (record.kind === 'gate_approved' ? record.gate : [])),
-  ];
+  const gates = [...goal.gates, ...(progress?.approved ?? [])];
   const code = (text: string) => html`<code>${head(text, 2000)}</code>`;
   const rule =
     baseline &&
@@ -23,6 +22,7 @@ export function setUp({ config, baseline, records }: Run): Html {
     <h2>The run</h2>
     <div class="card padded">
       ${facts({
+        Repository: code(config.repository.root),
         Branch: baseline && code(branchOf(id)),
         Metric: goal.scalar && code(goal.scalar.extract_cmd),
         Gates: head(
@@ -34,6 +34,10 @@ export function setUp({ config, baseline, records }: Run): Html {
         ),
         Noise: goal.scalar && rule,
         Scope: head(describeScope(scope), 4000),
+        Cost:
+          costIsNotional(dir) &&
+          'notional: what the calls would cost at API prices. A subscription covered them',
+        Records: code(dir),
         'Said at the start': head(warnings.join('\n'), 4000),
       })}
     </div>

@@ -1,30 +1,50 @@
-import type { Review, Verdict } from '../core/review/review.js';
+import type { Review } from '../core/review/review.js';
 import { DISCLAIMER } from '../core/review/text.js';
-import { branchOf } from '../core/run/id.js';
-import { hasEnded } from '../core/run/status.js';
-import { head, listOf, oneLine } from '../core/text.js';
-import { html, utc, type Html } from './html.js';
+import {
+  describeEnding,
+  describePaused,
+  describePauseOnItsWay,
+  describePendingGate,
+  describePhase,
+  describeSuspended,
+  describeWait,
+  nextSteps,
+  type NextStep,
+  type Situation,
+} from '../core/run/wording.js';
+import { head, oneLine } from '../core/text.js';
+import { html, localTime, type Html } from './html.js';
+import { lead } from './lead.js';
 import type { Run } from './read-run.js';
+import { failureOf, standingOf, type Standing } from './standing.js';
+import { stepsOf } from './steps.js';
 
-const MEANINGS: Record<Verdict, string> = {
+const MEANINGS: Partial<Record<Standing, string>> = {
   SHIPPED: 'A measured gain. The change is worth reading.',
-  PARTIAL: 'A measured gain, with reservations.',
-  STUCK: 'Nothing improved beyond the noise.',
+  PARTIAL: 'Something was kept, with reservations.',
+  STUCK: 'There is no gain to merge.',
   DRIFTED: "The run's records don't hold up. Don't trust its result.",
+  FAILED: 'The run could not do its work.',
+  STOPPED: 'It ended before it had a baseline, so there is no verdict.',
+  STARTING: 'Setting the run up',
 };
 
 /** The ten-second read. */
 export function verdict(run: Run): Html {
-  const { review, state, config } = run;
-  const failure = state?.termination.signal === 'error' && state.termination.reason;
+  const { review, config, ending, progress } = run;
+  const standing = standingOf(run);
+  const failure = failureOf(run);
+  const kept = Boolean(progress?.incumbent.iteration);
   const confined = review?.confined ?? config.confined;
-  return html`<section id="verdict" class="card verdict ${headline(run).toLowerCase()}">
+  return html`<section id="verdict" class="card verdict ${standing.toLowerCase()}">
     <div class="headline">
-      <h1>${headline(run)}</h1>
-      <p>${meaning(run)}</p>
+      <h1>${standing}</h1>
+      <p>${MEANINGS[standing] ?? whereItIs(run)}</p>
     </div>
+    ${failure && html`<pre class="failure">${head(failure, 16_000)}</pre>`}
+    ${standing !== 'DRIFTED' && lead(run)} ${!ending && situations(run)}
     <ul class="findings">
-      ${pending(run)}${review && findings(review, isOver(run))}
+      ${review && findings(run, review, standing)}
       ${
         confined
           ? finding('clean', 'Confined', 'the agent and the commands run in a sandbox')
@@ -35,56 +55,87 @@ export function verdict(run: Run): Html {
             )
       }
     </ul>
-    ${failure && html`<pre class="failure">${head(failure, 16_000)}</pre>`}
-    ${review && html`<p class="disclaimer">${DISCLAIMER} ${diffCommand(run)}</p>`}
+    ${
+      ending &&
+      html`<div class="next">
+        ${commands(nextSteps({ id: config.id, base: config.base, ending, verdict: review?.verdict ?? null, kept }))}
+        ${kept && html`<p class="disclaimer">${DISCLAIMER}</p>`}
+      </div>`
+    }
   </section>`;
 }
 
-/** The verdict, or how the run stands while it has none. */
-export function headline(run: Run): string {
-  const { review, state, suspended } = run;
-  if (review && isOver(run)) return review.verdict;
-  if (suspended) return 'SUSPENDED';
-  return state?.status === 'error' ? 'FAILED' : (state?.status ?? 'starting').toUpperCase();
+function whereItIs({ state, progress, suspended }: Run): string {
+  if (!state || !progress) return suspended ? 'Before the baseline' : 'Measuring the baseline';
+  if (suspended || state.phase === 'IDLE') return `At iteration ${state.iter}`;
+  if (state.phase === 'BOOTSTRAP') return 'The agent is getting to know the repository';
+  return `Iteration ${state.iter}: ${describePhase(state.phase)}`;
 }
 
-// Without `state.json`, the ledger's stop record says so.
-const isOver = ({ state, review }: Run) => (state ? hasEnded(state) : Boolean(review?.done_signal));
-
-function meaning(run: Run): string {
-  const { review, state, suspended, config } = run;
-  if (isOver(run))
-    return review
-      ? MEANINGS[review.verdict]
-      : 'The run ended before it had a baseline, so there is no verdict.';
-  const resume = `To go on: autoloop resume ${config.id}`;
-  if (suspended) return `No worker is running. ${resume}`;
-  if (state?.status === 'paused') return resume;
-  return state?.best ? `Iteration ${state.iter}, ${state.phase}` : 'Measuring the baseline';
-}
-
-const diffCommand = ({ scored, config }: Run) =>
-  scored.some(({ verdict }) => verdict === 'accept') &&
-  html`<code>git diff ${config.base.slice(0, 12)} ${branchOf(config.id)}</code>`;
-
-function pending(run: Run) {
-  if (!run.state || isOver(run)) return null;
-  const { waiting_until, waiting_for, pending_gates } = run.state;
+/** What holds up a run that goes on, or awaits the user. */
+function situations({ config: { id }, state, steering, suspended }: Run) {
+  const isPaused = state?.status === 'paused';
+  const until = !suspended && state?.waiting_until;
+  const gates = steering?.pending ?? state?.pending_gates.map((name) => ({ name })) ?? [];
   return [
-    waiting_until && finding('warning', 'Waiting', `until ${utc(waiting_until)}: ${waiting_for ?? ''}`),
-    pending_gates.length > 0 && finding('warning', 'To approve', listOf(pending_gates)),
+    suspended && situation('Nothing is working on it', describeSuspended(id)),
+    !suspended && isPaused && situation('Paused', describePaused(id)),
+    until && situation(html`Waiting until ${localTime(until)}`, describeWait(id, state.waiting_for ?? '')),
+    !suspended &&
+      !isPaused &&
+      steering?.paused &&
+      situation('A pause is on its way', describePauseOnItsWay(id)),
+    gates.map((gate) => situation('A gate awaits your approval', describePendingGate(id, gate))),
   ];
 }
 
-function findings({ verdict, reasons, warnings, not_checked, scope }: Review, final: boolean) {
+const situation = (title: Html | string, { text, steps }: Situation) =>
+  html`<div class="situation">
+    <h2>${title}</h2>
+    <p>${text}</p>
+    ${commands(steps)}
+  </div>`;
+
+const commands = (steps: NextStep[]) =>
+  html`<dl class="commands">
+    ${steps.map(
+      ({ purpose, command }) =>
+        html`<dt>${purpose}</dt>
+          <dd><code>${command}</code></dd>`,
+    )}
+  </dl>`;
+
+function findings(run: Run, { verdict, reasons, warnings, not_checked, scope }: Review, standing: Standing) {
+  const { ending, progress } = run;
+  const isTheVerdict = standing === verdict;
+  const ended = ending && `the run ${describeEnding(ending)}`;
+  // Until something is kept, a run that has failed or goes on has nothing to be judged by.
+  const isJudged = isTheVerdict || verdict === 'DRIFTED' || Boolean(progress?.incumbent.iteration);
   return [
-    final
+    isTheVerdict
       ? reasons.map((text) => html`<li class="reason">${oneLine(text, 2000)}</li>`)
-      : finding('unchecked', 'So far', `${verdict}: ${reasons.join('; ')}`),
+      : isJudged &&
+        finding('unchecked', ending ? 'Until then' : 'So far', `${verdict}: ${reasons.join('; ')}`),
     warnings.map((text) => finding('warning', 'Warning', text)),
-    not_checked.map((text) => finding('unchecked', 'Not checked', text)),
-    scope.checked && !scope.violation && finding('clean', 'Scope', scope.detail),
+    isTheVerdict &&
+      ended &&
+      !reasons.some((text) => text.includes(ended)) &&
+      finding('unchecked', 'Ended', ended),
+    !progress?.incumbent.iteration && rejections(run),
+    isJudged && not_checked.map((text) => finding('unchecked', 'Not checked', text)),
+    isJudged && scope.checked && !scope.violation && finding('clean', 'Scope', scope.detail),
   ];
+}
+
+/** Where nothing was kept, why not: "broke a gate: 12; no gain: 3". */
+function rejections(run: Run) {
+  const tally = new Map<string, number>();
+  for (const { fate, label } of stepsOf(run))
+    if (fate === 'rejected') tally.set(label, (tally.get(label) ?? 0) + 1);
+  const parts = [...tally]
+    .sort(([, one], [, other]) => other - one)
+    .map(([label, times]) => `${label} (${times})`);
+  return parts.length > 0 && finding('unchecked', 'Rejected', parts.join(', '));
 }
 
 const finding = (kind: 'clean' | 'warning' | 'unchecked', label: string, text: string) =>

@@ -12,7 +12,7 @@ export async function writeReport(
   dir: string,
   { state, out }: { state?: RunState; out?: string } = {},
 ): Promise<string> {
-  const text = page(report(await readRun(dir, state)));
+  const text = page(await report(await readRun(dir, { state })));
   const path = resolve(out ?? join(dir, 'report.html'));
   if (out === undefined) {
     writeText(path, text);

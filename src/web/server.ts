@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import type { Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { InputError, messageOf } from '../core/errors.js';
-import { app } from './app.js';
+import { createApp } from './app.js';
 
 const HOST = '127.0.0.1';
 
@@ -11,7 +11,7 @@ const HOST = '127.0.0.1';
 export async function startServer(port: number): Promise<{ url: string; close: () => void }> {
   if (!Number.isInteger(port) || port < 0 || port > 65_535)
     throw new InputError(`--port must be a whole number from 0 to 65535, not ${port}.`);
-  const server = createAdaptorServer({ fetch: app.fetch }) as Server;
+  const server = createAdaptorServer({ fetch: createApp().fetch }) as Server;
   await once(server.listen(port, HOST), 'listening').catch((error: unknown) => {
     const taken = (error as NodeJS.ErrnoException).code === 'EADDRINUSE';
     throw new InputError(

@@ -11,6 +11,8 @@ const DARK = matchMedia('(prefers-color-scheme: dark)');
 class RunChart extends HTMLElement {
   static observedAttributes = ['data-plot'];
   private chart?: UPlot;
+  /** The iterations that the reader has zoomed in on, which outlast a redrawing. */
+  private zoom: { min: number; max: number } | null = null;
   private readonly readout = document.createElement('p');
   private readonly sizes = new ResizeObserver(() => this.chart?.setSize(this.size()));
 
@@ -45,16 +47,26 @@ class RunChart extends HTMLElement {
         : HINT;
     };
 
+    const setScale = ({ scales: { x } }: UPlot) => {
+      const { min = 0, max = 0 } = x ?? {};
+      this.zoom = min > 0 || max < (plot.iterations.at(-1) ?? 0) ? { min, max } : null;
+    };
+
+    const zoom = this.zoom;
     this.chart?.destroy();
-    const chart = new uPlot({ ...options, ...this.size(), hooks: { setCursor: [setCursor] } }, data, this);
+    const chart = new uPlot(
+      { ...options, ...this.size(), hooks: { setCursor: [setCursor], setScale: [setScale] } },
+      data,
+      this,
+    );
+    if (zoom) chart.setScale('x', zoom);
     this.chart = chart;
     this.readout.textContent = HINT;
     this.append(this.readout);
     chart.over.addEventListener('click', () => {
       const row = rowAt(chart);
       // While zoomed in, a click may be half of the double click that zooms out.
-      if (!row || (chart.scales.x?.max ?? 0) - (chart.scales.x?.min ?? 0) < plot.iterations.length - 1)
-        return;
+      if (!row || this.zoom) return;
       row.setAttribute('open', '');
       row.scrollIntoView();
     });
@@ -86,7 +98,7 @@ function layOut({
       fill: colour(fill),
     },
   });
-  // A dot marks where it was measured, or A's line would hide the last step.
+  // A dot marks where it was measured, or the metric's line would hide the last step.
   const measured = iterations.flatMap((_, index) => (typeof series.kept?.[index] === 'number' ? index : []));
   const split = (name: string) => ({
     ...line(name, 1.5),
@@ -121,7 +133,11 @@ function layOut({
     scales: {
       x: {
         time: false,
-        range: (_, min, max) => [min - (max - min || 1) / 80, Math.max(max, min + 1) + (max - min) / 80],
+        // Only the whole night gets a margin, or a zoom would widen each time that it is restored.
+        range: (_, min, max) =>
+          min === 0 && max === iterations.at(-1)
+            ? [-(max || 1) / 80, Math.max(max, 1) + max / 80]
+            : [min, max],
       },
       y: { range: { min: { pad: 0.1 }, max: { pad: 0.06 } } },
       rug: { range: [-0.02, 1] },

@@ -1,0 +1,34 @@
+import { INTERRUPTED } from '../core/ledger/progress.js';
+import type { Verdict } from '../core/review/review.js';
+import type { Run } from './read-run.js';
+
+export type Standing =
+  Verdict | 'FAILED' | 'STOPPED' | 'STARTING' | 'RUNNING' | 'WAITING' | 'PAUSING' | 'PAUSED' | 'SUSPENDED';
+
+/** The one word for a run, on its page and in the list: its verdict, or how it stands while it has none. */
+export function standingOf(run: Run): Standing {
+  const { ending, review, state, steering } = run;
+  if (ending) {
+    // Records that don't hold up can't be believed about a failure either.
+    if (review?.verdict === 'DRIFTED') return 'DRIFTED';
+    return failureOf(run) === null ? (review?.verdict ?? 'STOPPED') : 'FAILED';
+  }
+  if (run.suspended) return 'SUSPENDED';
+  if (!state || state.status === 'starting') return 'STARTING';
+  if (state.status === 'paused') return 'PAUSED';
+  if (state.waiting_until) return 'WAITING';
+  return steering?.paused ? 'PAUSING' : 'RUNNING';
+}
+
+/** Why an ended run failed. So has one whose agent never worked, though a cap or a `stop` ended it first. */
+export function failureOf({ ending, scored }: Run): string | null {
+  if (!ending) return null;
+  if (ending.signal === 'error') return ending.reason;
+  const tries = scored.flatMap((record) =>
+    record.kind === 'iteration' && record.reason !== INTERRUPTED ? record : [],
+  );
+  const last = tries.at(-1);
+  return last && tries.every(({ reject_gate }) => reject_gate === 'agent_error')
+    ? `the agent failed every time. The last time, ${last.reason}`
+    : null;
+}
