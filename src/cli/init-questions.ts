@@ -54,7 +54,10 @@ async function askMeasures(survey: Survey, wishes: Wishes) {
 async function askPaths(survey: Survey, wishes: Wishes) {
   const commands = commandsOf(wishes);
   wishes.allow ??= await paths('What may the agent change? (commas between paths; empty: anything)', []);
-  wishes.frozen ??= await paths('What must it leave alone?', suggestFrozen(survey, commands, wishes.allow));
+  wishes.frozen ??= await paths(
+    'What must it leave alone?',
+    await suggestFrozen(survey, commands, wishes.allow),
+  );
   const offers = (wishes.copy ?? wishes.link) ? [] : await offerIgnored(survey, commands);
   if (offers.length === 0) return;
   const chosen = await answerTo(

@@ -165,18 +165,18 @@ describe('the suggested scope', () => {
     ['python train.py', ['train.py'], []],
   ])('for `%s`, allowing %j, freezes the tests and %j', async (command, allow, frozen) => {
     const survey = await surveyOf(makeRepository(files));
-    expect(suggestFrozen(survey, [command], allow)).toEqual(['**/*.test.*', ...frozen]);
+    expect(await suggestFrozen(survey, [command], allow)).toEqual(['**/*.test.*', ...frozen]);
   });
 
   test('leaves out what an existing plan allows', async () => {
     const plan = { 'plan.md': '## Allowed paths\n\n- `train.py`\n' };
     const survey = await surveyOf(makeRepository({ ...empty('train.py', 'plot.py'), ...plan }));
-    expect(suggestFrozen(survey, ['python train.py'])).toEqual([]);
+    expect(await suggestFrozen(survey, ['python train.py'])).toEqual([]);
   });
 
   test('leaves out the only thing there is to edit', async () => {
     const survey = await surveyOf(makeRepository(empty('README.md', 'data.csv', 'train.py')));
-    expect(suggestFrozen(survey, ['python train.py'])).toEqual([]);
+    expect(await suggestFrozen(survey, ['python train.py'])).toEqual([]);
   });
 });
 

@@ -5,59 +5,62 @@ import type { TreeEntry } from '../../git/store.js';
 import type { RunConfig } from '../../records/run-directory.js';
 import { inRepository, outsideScope } from '../../core/scope/scope.js';
 import { listOf } from '../../core/text.js';
-import { filesBehind, isTest } from '../file-roles.js';
+import { filesBehind } from '../../core/scope/command-files.js';
+import { exposureOf, exposureWarnings, metricCommands, type Exposure } from '../../core/scope/evaluator.js';
+import { isTest } from '../../core/scope/file-roles.js';
+import { projectAt } from '../project.js';
 
 export interface Files {
   /** The files of the base commit that the agent may change. */
   editable: TreeEntry[];
-  /** The files, editable or not, that the goal's commands name. */
+  /** The files, editable or not, that the goal's commands run or read. */
   named: string[];
   /** Those that the scope allows by name, and so are meant to change. */
   meant: string[];
+  exposure: Exposure;
 }
 
-export async function filesOf(
-  pool: CheckoutPool,
-  { base, scope, goal, repository }: RunConfig,
-): Promise<Files> {
-  const entries = await pool.store.entries(base);
-  const paths = entries.map(({ path }) => path);
-  const frozen = new Set(outsideScope(scope, paths));
-  const { scalar, holdout, gates } = goal;
-  const commands = [scalar?.extract_cmd, holdout.validation_cmd, holdout.test_cmd]
-    .filter((command) => command !== undefined)
-    .concat(gates.map(({ cmd }) => cmd));
+export async function filesOf({ store }: CheckoutPool, { base, scope, goal }: RunConfig): Promise<Files> {
+  const project = await projectAt(store, base, scope.prefix);
+  const frozen = new Set(outsideScope(scope, [...project.files]));
+  const uses = await filesBehind([...metricCommands(goal), ...goal.gates.map(({ cmd }) => cmd)], project);
   return {
-    editable: entries.filter(({ path }) => !frozen.has(path)),
-    named: filesBehind(commands, repository, paths),
+    editable: (await store.entries(base)).filter(({ path }) => !frozen.has(path)),
+    named: uses.filter(({ how }) => how !== 'builds').map(({ path }) => path),
     meant: scope.allow.flat().map((path) => inRepository(path, scope.prefix)),
+    exposure: await exposureOf(goal, scope, project),
   };
 }
 
-/** Whether the agent could move the ruler. */
-export function evaluatorWarnings(
-  { scope, goal, options }: RunConfig,
-  { editable, named, meant }: Files,
-): string[] {
-  const open = editable.map(({ path }) => path).filter((path) => !meant.includes(path));
-  const mend = 'List it in scope.frozen, or list what may change in scope.allow.';
-  const local = (paths: string[]) => listOf(paths.map((path) => path.slice(scope.prefix.length)));
+/** Whether the agent could change how its work is measured or judged. */
+export function evaluatorWarnings(config: RunConfig, { editable, exposure }: Files): string[] {
+  const { scope, goal } = config;
+  const tests = editable
+    .filter(
+      ({ path }) => scope.allow.length === 0 && goal.gates.length > 0 && !exposure.evaluators.includes(path),
+    )
+    .map(({ path }) => path.slice(scope.prefix.length))
+    .filter(isTest);
+  const warnings = [
+    ...exposureWarnings(exposure, goal, scope),
+    ...(tests.length > 0
+      ? [`No scope protects the tests: the agent may change ${listOf(tests)}. List them in scope.frozen.`]
+      : []),
+  ];
+  // What the loop measures from outside has no evaluator in the repository.
+  return warnings.length === 0 && !goal.scalar?.measure && !hasScope(config)
+    ? [
+        'No scope protects the evaluator: the agent may change any file. List it in scope.frozen, or list what may change in scope.allow.',
+      ]
+    : warnings;
+}
 
-  const exposed = open.filter((path) => named.includes(path));
-  if (exposed.length > 0)
-    return [
-      `No scope protects the evaluator: the agent may change ${local(exposed)}, which the goal's commands name. ${mend}`,
-    ];
-  const tests = scope.allow.length === 0 && goal.gates.length > 0 ? open.filter(isTest) : [];
-  if (tests.length > 0)
-    return [`No scope protects the tests: the agent may change ${local(tests)}. List them in scope.frozen.`];
-  // These are frozen whether or not anyone has thought about it.
-  const always = [options.plan_path, options.goal_path];
-  const isAlways = (path: string) =>
-    goal.holdout.hidden.includes(path) || always.some((input) => input.endsWith(`/${path}`));
-  return scope.allow.length === 0 && scope.frozen.every(isAlways)
-    ? [`No scope protects the evaluator: the agent may change any file. ${mend}`]
-    : [];
+/** The plan, the goal and hidden paths are frozen whether or not anyone has thought about the scope. */
+function hasScope({ scope, goal, options }: RunConfig): boolean {
+  const isAlwaysFrozen = (path: string) =>
+    goal.holdout.hidden.includes(path) ||
+    [options.plan_path, options.goal_path].some((input) => input.endsWith(`/${path}`));
+  return scope.allow.length > 0 || !scope.frozen.every(isAlwaysFrozen);
 }
 
 const HELD_OUT = /^(test|val|valid|validation|holdout|held.?out)([._-][^/]*)?$/i;

@@ -5,7 +5,7 @@ import { measuredFloor } from '../../core/noise/calibration.js';
 import { listOf } from '../../core/text.js';
 import type { Rehearsal, RehearsedBaseline } from './baseline.js';
 import type { Files } from './scope.js';
-import { isCode, isManifest, isProse, isTest, soundsLikeEvaluator } from '../file-roles.js';
+import { isCode, isManifest, isProse, isTest, soundsLikeEvaluator } from '../../core/scope/file-roles.js';
 
 export interface Wrecking {
   result: 'changed' | 'unchanged' | 'not_checked';

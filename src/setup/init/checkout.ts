@@ -3,7 +3,6 @@ import { existsSync, statSync } from 'node:fs';
 import { basename, dirname, extname, join, relative } from 'node:path';
 import { orNull, userGit } from '../../git/git.js';
 import { dependencyFolders } from '../start/provisions.js';
-import { makeRecipe } from '../file-roles.js';
 import type { Survey } from './survey.js';
 
 /** An ignored path, relative to the workspace, and how a checkout would best get it. */
@@ -34,7 +33,7 @@ export async function offerIgnored(survey: Survey, commands: string[]): Promise<
   const dependencies = dependenciesOf(survey);
   // A copy of a program that the user has built would be measured in place of the candidate's.
   const isBuilt = (path: string) =>
-    OBJECT.test(path) || makeRecipe(survey.workspace, local(path)) !== null || isProgram(join(root, path));
+    OBJECT.test(path) || survey.targets.includes(local(path)) || isProgram(join(root, path));
   const others = survey.ignored.filter(
     (path) =>
       path.startsWith(prefix) &&

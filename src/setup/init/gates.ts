@@ -3,7 +3,6 @@ import { join, relative } from 'node:path';
 import { readIfThere } from '../../system/files.js';
 import { shellWord } from '../../core/text.js';
 import { dependenciesOf } from './checkout.js';
-import { makeRecipe, packageScripts } from '../file-roles.js';
 import type { Survey } from './survey.js';
 
 const LOCK_FILES = { pnpm: 'pnpm-lock.yaml', yarn: 'yarn.lock', bun: 'bun.lock' };
@@ -12,7 +11,7 @@ const LOCK_FILES = { pnpm: 'pnpm-lock.yaml', yarn: 'yarn.lock', bun: 'bun.lock' 
 export function testCommand(survey: Survey): string | null {
   const { workspace, repository, files } = survey;
   const has = (name: string) => existsSync(join(workspace, name));
-  const script = packageScripts(workspace).get('test');
+  const script = survey.scripts.get('test');
   if (script && !script.includes('no test specified')) {
     const isLocked = ([, lock]: [string, string]) => has(lock) || existsSync(join(repository.root, lock));
     const [manager = 'npm'] = Object.entries(LOCK_FILES).find(isLocked) ?? [];
@@ -25,7 +24,7 @@ export function testCommand(survey: Survey): string | null {
   if (pythonTest) return `${python(survey)} -m ${pythonRunner(survey, pythonTest)}`;
   if (has('gradlew')) return './gradlew test';
   if (has('pom.xml')) return 'mvn test';
-  const target = ['test', 'check'].find((name) => makeRecipe(workspace, name) !== null);
+  const target = ['test', 'check'].find((name) => survey.targets.includes(name));
   return target ? `make ${target}` : null;
 }
 

@@ -8,7 +8,7 @@ import { inRepository, matcher } from '../../core/scope/scope.js';
 import { listOf } from '../../core/text.js';
 import { offerIgnored } from './checkout.js';
 import { python, testCommand } from './gates.js';
-import { filesBehind } from '../file-roles.js';
+import { filesBehind } from '../../core/scope/command-files.js';
 import { suggestFrozen } from './scope.js';
 import { isThere, INIT_FILES, type Survey } from './survey.js';
 
@@ -85,7 +85,7 @@ async function makeGoal(survey: Survey, wishes: Wishes) {
     gates: gates.map((cmd, index) => ({ name: gateName(gates, index), cmd })),
     scope: {
       allow: allow?.length ? allow : undefined,
-      frozen: wishes.frozen ?? suggestFrozen(survey, commands, allow),
+      frozen: wishes.frozen ?? (await suggestFrozen(survey, commands, allow)),
     },
     checkout,
   };
@@ -96,7 +96,7 @@ async function makeGoal(survey: Survey, wishes: Wishes) {
   const { max_iters, max_cost_usd } = goal.termination;
   const scalar = draft.scalar && { ...draft.scalar, direction: goal.scalar?.direction };
   const text = `${JSON.stringify({ ...draft, scalar, termination: { max_iters, max_cost_usd } }, null, 2)}\n`;
-  const uncommitted = filesBehind(commands, repository, survey.files)
+  const uncommitted = [...new Set((await filesBehind(commands, survey.project)).map(({ path }) => path))]
     .filter((path) => !committed.some((entry) => entry.path === path))
     .map((path) => relative(workspace, join(repository.root, path)));
   const notes = [

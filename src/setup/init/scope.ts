@@ -3,19 +3,27 @@ import { readIfThere } from '../../system/files.js';
 import { scopeInPlan } from '../../core/scope/plan-scope.js';
 import { matcher } from '../../core/scope/scope.js';
 import {
-  filesBehind,
   isCode,
   isManifest,
   isProse,
   isTest,
+  soundsLikeBenchmark,
+  soundsLikeData,
   soundsLikeEvaluator,
+  soundsLikeProduct,
   TEST_FILES,
   TEST_FOLDERS,
-} from '../file-roles.js';
+} from '../../core/scope/file-roles.js';
+import { filesBehind } from '../../core/scope/command-files.js';
 import { INIT_FILES, type Survey } from './survey.js';
 
 /** The tests and the evaluator, short of what the user allows by name, or all that there is to edit. */
-export function suggestFrozen(survey: Survey, commands: string[], allowed: string[] = []): string[] {
+export async function suggestFrozen(
+  survey: Survey,
+  commands: string[],
+  allowed: string[] = [],
+  isTimed = false,
+): Promise<string[]> {
   const { repository } = survey;
   const local = (paths: string[]) => paths.map((path) => path.slice(repository.prefix.length));
   const files = local(survey.files);
@@ -40,16 +48,25 @@ export function suggestFrozen(survey: Survey, commands: string[], allowed: strin
   for (const pattern of [...TEST_FOLDERS.flatMap((name) => [`${name}/`, `**/${name}/`]), ...TEST_FILES])
     freeze(pattern);
 
-  const named = local(filesBehind(commands, repository, survey.files)).filter((path) => !isTest(path));
-  const evaluators = named.filter((path) => isCode(path) && soundsLikeEvaluator(path));
-  for (const path of evaluators) {
+  const uses = (await filesBehind(commands, survey.project))
+    .filter(({ path }) => path.startsWith(repository.prefix))
+    .map(({ path, how }) => ({ path: path.slice(repository.prefix.length), how }));
+  // A source that is only compiled is the work, unless it is the benchmark's.
+  const evaluators = uses.filter(
+    ({ path, how }) => isCode(path) && (how === 'runs' ? soundsLikeEvaluator : soundsLikeBenchmark)(path),
+  );
+  for (const { path } of evaluators) {
     // An evaluator in a folder such as bench/ has its helpers and data beside it.
     const folder = path.slice(0, path.indexOf('/') + 1);
     if (!(soundsLikeEvaluator(folder) && freeze(folder, isCode))) freeze(path);
   }
-  for (const path of named) {
-    // In `python train.py && python eval.py`, train.py is what gets measured.
-    if (!isCode(path) || evaluators.length === 0) freeze(path, isManifest(path) ? undefined : isCode);
+  for (const { path, how } of uses) {
+    const folder = path.slice(0, path.indexOf('/') + 1);
+    if (isManifest(path)) freeze(path);
+    else if (how === 'reads' && !(soundsLikeData(folder) && freeze(folder, isCode))) freeze(path, isCode);
+    // In `python train.py && python eval.py`, train.py is what gets measured. So is a script that is timed.
+    else if (how === 'runs' && evaluators.length === 0 && !isTimed && !soundsLikeProduct(path))
+      freeze(path, isCode);
   }
   return frozen;
 }

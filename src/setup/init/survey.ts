@@ -4,6 +4,8 @@ import { fields, userGit } from '../../git/git.js';
 import { commitOf, entriesAt, findRepository, ignoredPaths, type Repository } from '../../git/repository.js';
 import type { TreeEntry } from '../../git/store.js';
 import { InputError } from '../../core/errors.js';
+import { makeRules, packageScripts, type Project } from '../../core/scope/command-steps.js';
+import { projectIn } from '../project.js';
 
 /** What `init` knows of a workspace. Paths are relative to the repository. */
 export interface Survey {
@@ -13,6 +15,10 @@ export interface Survey {
   /** The workspace's files, committed or yet to be. */
   files: string[];
   ignored: string[];
+  project: Project;
+  /** The targets of the workspace's Makefile, the default one first. */
+  targets: string[];
+  scripts: Map<string, string>;
   has: { plan: boolean; goal: boolean };
 }
 
@@ -33,12 +39,17 @@ export async function surveyOf(folder: string): Promise<Survey> {
     ignoredPaths(repository.root),
   ]);
   const inputs = Object.values(INIT_FILES).map((name) => repository.prefix + name);
+  const files = fields(listed).filter((path) => !inputs.includes(path));
+  const project = projectIn(repository, files);
   return {
     workspace,
     repository,
     committed: head ? await entriesAt(repository.root, head) : [],
-    files: fields(listed).filter((path) => !inputs.includes(path)),
+    files,
     ignored,
+    project,
+    targets: [...makeRules(await project.read(`${repository.prefix}Makefile`)).keys()],
+    scripts: packageScripts(await project.read(`${repository.prefix}package.json`)),
     has,
   };
 }
