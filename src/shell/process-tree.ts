@@ -1,5 +1,5 @@
-import { readdirSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { processTable, procFile } from './process-table.js';
 
 /**
  * Agents start their shells with setsid, out of reach of a process group. So each program that we start
@@ -16,12 +16,19 @@ export async function endTree(mark: string, group?: number): Promise<void> {
   }
 }
 
-export const treeOf = (mark: string): number[] => withDescendants(marked(mark));
+/** The marked processes and their descendants, as a child that cleared its environment is still ours. */
+export function treeOf(mark: string, table = processTable): number[] {
+  const tree = new Set(table.marked(mark));
+  if (tree.size === 0) return [];
+  const parents = table.parents();
+  for (const member of tree) for (const [pid, parent] of parents) if (parent === member) tree.add(pid);
+  return [...tree];
+}
 
 /** The program itself, where `pid` is the bubblewrap around it. */
 export function programWithin(pid: number): number {
   if (procFile(pid, 'comm').trim() !== 'bwrap') return pid;
-  const [child] = allPids().filter((other) => parentOf(other) === pid);
+  const [child] = [...processTable.parents()].find(([, parent]) => parent === pid) ?? [];
   return child === undefined ? pid : programWithin(child);
 }
 
@@ -30,37 +37,5 @@ export function send(pid: number, signal: NodeJS.Signals): void {
     process.kill(pid, signal);
   } catch {
     // It has ended already.
-  }
-}
-
-const marked = (mark: string) => allPids().filter((pid) => procFile(pid, 'environ').includes(mark));
-
-/** A child that cleared its environment is still ours. */
-function withDescendants(roots: number[]): number[] {
-  if (roots.length === 0) return [];
-  const parents = allPids().map((pid) => ({ pid, parent: parentOf(pid) }));
-  const tree = new Set(roots);
-  for (const member of tree) for (const { pid, parent } of parents) if (parent === member) tree.add(pid);
-  return [...tree];
-}
-
-function allPids(): number[] {
-  if (process.platform !== 'linux') return [];
-  return readdirSync('/proc')
-    .map(Number)
-    .filter((pid) => pid > 0)
-    .sort((a, b) => a - b);
-}
-
-function parentOf(pid: number): number {
-  const stat = procFile(pid, 'stat');
-  return Number(stat.slice(stat.lastIndexOf(')')).split(' ')[2]);
-}
-
-function procFile(pid: number, name: string): string {
-  try {
-    return readFileSync(`/proc/${pid}/${name}`, 'latin1');
-  } catch {
-    return '';
   }
 }
