@@ -1,6 +1,6 @@
 import getPort, { clearLockedPorts } from 'get-port';
 import { spawn } from 'node:child_process';
-import { closeSync, existsSync, openSync, rmSync } from 'node:fs';
+import { closeSync, existsSync, openSync, renameSync, rmSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { readIfThere, readJson, writeJson, writeText } from '../system/files.js';
 import { inHome } from '../system/home.js';
@@ -23,6 +23,13 @@ interface ServerFile {
 const HOST = '127.0.0.1';
 const START_TIMEOUT_MS = 60_000;
 const START_TRIES = 5;
+/** SQLite allows 512 bytes, with links resolved and a journal's suffix added. */
+const LONGEST_DATABASE_PATH = 504;
+
+const DATABASE_FILES = ['temporal.db', 'temporal.db-wal', 'temporal.db-shm'];
+/** SQLite's words for a database that a power cut left empty or torn. */
+const DAMAGE =
+  /no such table|file is not a database|database disk image is malformed|malformed database schema/;
 
 const TUNING = [
   // Together these take an activity's round trip from about 100 ms to about 20.
@@ -49,7 +56,7 @@ export function runningServer(): EmbeddedServer | null {
   const server = saved();
   if (!server || !isAlive() || !isReady()) return null;
   // Noted by whoever sees it first, as the process that started it may not have lived to.
-  if (!existsSync(file('made'))) writeText(file('made'), '');
+  if (!existsSync(file('made'))) writeText(file('made'), '', { durable: true });
   return locate(server);
 }
 
@@ -70,6 +77,7 @@ export function ensureServer(
       const server = await whenReady();
       if (server) return server;
       if (isAlive()) break;
+      if (DAMAGE.test(readIfThere(file('server.log')) ?? '')) setDatabaseAside(say);
     }
     throw new Error(
       `The Temporal server did not start. The end of ${file('server.log')}:\n${readIfThere(file('server.log'))?.slice(-1000) ?? ''}`,
@@ -102,11 +110,15 @@ async function launch(alive: Lock, say: (text: string) => void, anyPort: boolean
     const uiPort = await freePort(anyPort ? [] : [before?.uiPort, 8233]);
     // A database that a kill cut short in the making, or the journal of one that is gone, would stop every later start.
     if (!existsSync(file('made')) || !existsSync(file('temporal.db'))) {
-      for (const name of ['made', 'temporal.db', 'temporal.db-wal', 'temporal.db-shm'])
-        rmSync(file(name), { force: true });
+      for (const name of ['made', ...DATABASE_FILES]) rmSync(file(name), { force: true });
     }
     const log = openSync(file('server.log'), 'w');
     writeJson(file('server.json'), { port, uiPort, wanted: true });
+    const fitsSqlite = Buffer.byteLength(file('temporal.db')) <= LONGEST_DATABASE_PATH;
+    if (!fitsSqlite)
+      say(
+        "The home's path is too long for SQLite, so Temporal keeps its data in memory. If its server ends, runs need `autoloop resume`, and Schedules are lost. A shorter AUTOLOOP_HOME avoids that.",
+      );
     const args = [
       'server',
       'start-dev',
@@ -116,8 +128,8 @@ async function launch(alive: Lock, say: (text: string) => void, anyPort: boolean
       `${port}`,
       '--ui-port',
       `${uiPort}`,
-      '--db-filename',
-      file('temporal.db'),
+      // Relative, as the server puts it in a URI unescaped, where a `#` or `?` would cut it short.
+      ...(fitsSqlite ? ['--db-filename', 'temporal.db'] : []),
     ];
     // It writes its own pid, so that there is no moment at which it runs and nobody knows it.
     spawn(
@@ -133,6 +145,15 @@ async function launch(alive: Lock, say: (text: string) => void, anyPort: boolean
   } finally {
     alive.release();
   }
+}
+
+function setDatabaseAside(say: (text: string) => void) {
+  for (const name of DATABASE_FILES)
+    if (existsSync(file(name))) renameSync(file(name), file(`damaged-${name}`));
+  say(
+    `Temporal's database was damaged, and is now ${file('damaged-temporal.db')}. No run has lost its records: ` +
+      'go on with one by `autoloop resume <id>`. Any Schedule has to be made again.',
+  );
 }
 
 // get-port holds back a port that it has just handed out, which a quick restart needs again.
