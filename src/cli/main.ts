@@ -2,6 +2,7 @@
 import { CommanderError } from 'commander';
 import { InputError, messageOf } from '../core/errors.js';
 import { printable } from '../core/text.js';
+import { checkPlatform } from '../system/home.js';
 import { EXIT } from './output.js';
 import { createProgram } from './program.js';
 
@@ -9,6 +10,7 @@ import { createProgram } from './program.js';
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
 
 try {
+  checkPlatform();
   await createProgram().parseAsync();
 } catch (error) {
   if (error instanceof CommanderError) {

@@ -10,6 +10,8 @@ import {
   readSync,
   truncateSync,
 } from 'node:fs';
+import { dirname } from 'node:path';
+import { flush } from '../system/files.js';
 
 /** Appends a whole line or, where the disk is full, nothing. */
 export function appendLine(path: string, value: unknown, { durable = false } = {}): void {
@@ -18,6 +20,7 @@ export function appendLine(path: string, value: unknown, { durable = false } = {
   try {
     appendFileSync(fd, `${JSON.stringify(value)}\n`);
     if (durable) fdatasyncSync(fd);
+    if (durable && size === 0) flush(dirname(path));
   } catch (error) {
     ftruncateSync(fd, size);
     throw error;
@@ -46,7 +49,10 @@ export function readLines<T>(path: string, offset = 0): { value: T; end: number 
 /** Moves half a last line, left by a crash, to `<path>.torn`, so that the file can be appended to again. */
 export function mendTornLine(path: string): boolean {
   const bytes = existsSync(path) ? readFileSync(path) : Buffer.alloc(0);
-  const whole = bytes.lastIndexOf('\n') + 1;
+  let whole = bytes.lastIndexOf('\n') + 1;
+  // After a power cut, a line's end may have reached the disk while what came before it reads as zeros.
+  const lastLine = bytes.subarray(0, Math.max(0, whole - 1)).lastIndexOf('\n') + 1;
+  if (bytes.subarray(lastLine, whole).includes(0)) whole = lastLine;
   const rest = bytes.subarray(whole);
   if (rest.length === 0) return false;
   if (parsed(rest)) {

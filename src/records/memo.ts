@@ -5,7 +5,7 @@ import { iterationDirectory } from './run-directory.js';
 export const memoFolder = (records: string, iteration: number): string =>
   join(iterationDirectory(records, iteration), 'steps');
 
-/** A step's result, saved so that it is paid for once, even if Temporal never hears that it finished. */
+/** A step's result, saved so that it is paid for once, even if the power fails before Temporal hears of it. */
 export async function memoized<T>(
   place: { records: string; iteration: number; name: string },
   work: () => Promise<T>,
@@ -15,6 +15,6 @@ export async function memoized<T>(
   const saved = readJson<T>(path);
   if (saved !== null) return saved;
   const result = await work();
-  if (isFinal(result)) writeJson(path, result);
+  if (isFinal(result)) writeJson(path, result, { durable: true });
   return result;
 }

@@ -1,4 +1,5 @@
 import { execa } from 'execa';
+import { lstatSync } from 'node:fs';
 import { mkdir, rm } from 'node:fs/promises';
 import { dirname } from 'node:path';
 
@@ -14,7 +15,9 @@ export async function copyPath(from: string, to: string, { follow = false } = {}
 
 /** Also removes folders that were made read-only, as Go's module cache is. */
 export async function removePath(path: string): Promise<void> {
-  const remove = () => rm(path, { recursive: true, force: true });
+  if (!lstatSync(path, { throwIfNoEntry: false })?.isDirectory()) return rm(path, { force: true });
+  // Node's own `rm` starts on every file at once, which takes hundreds of megabytes for a node_modules.
+  const remove = () => execa('rm', ['-rf', '--', path]);
   await remove().catch(async () => {
     await execa('chmod', ['-R', 'u+rwX', path], { reject: false });
     await remove();

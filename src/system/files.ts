@@ -1,5 +1,5 @@
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
-import { mkdirSync, readFileSync, statSync } from 'node:fs';
+import { closeSync, fsyncSync, mkdirSync, openSync, readFileSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { InputError, messageOf } from '../core/errors.js';
@@ -43,10 +43,30 @@ export function readJson<T>(path: string): T | null {
   }
 }
 
-/** A reader sees the old content or the new. Only what can't be worked out again needs to be `durable`. */
+/**
+ * A reader sees the old content or the new. What is `durable` also outlasts a power cut, which costs a few
+ * milliseconds, and is for what can't be worked out again for free.
+ */
 export function writeText(path: string, text: string, { durable = false } = {}): void {
-  mkdirSync(dirname(path), { recursive: true });
+  const firstMade = mkdirSync(dirname(path), { recursive: true });
   writeFileAtomic.sync(path, text, { fsync: durable });
+  if (!durable) return;
+  flush(dirname(path));
+  for (let folder = dirname(path); firstMade && isWithin(folder, firstMade); folder = dirname(folder))
+    flush(dirname(folder));
+}
+
+/** Waits until the disk has a file's content, or a folder's names. A new or renamed file needs both. */
+export function flush(path: string): void {
+  const fd = openSync(path, 'r');
+  try {
+    fsyncSync(fd);
+  } catch (error) {
+    // Some network and shared file systems can't do it for a folder.
+    if (!['EINVAL', 'ENOTSUP'].includes((error as NodeJS.ErrnoException).code ?? '')) throw error;
+  } finally {
+    closeSync(fd);
+  }
 }
 
 export function writeJson(path: string, value: unknown, options?: { durable: boolean }): void {

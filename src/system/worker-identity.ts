@@ -1,11 +1,11 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { existsSync, linkSync, rmSync, writeFileSync } from 'node:fs';
-import { readIfThere } from './files.js';
+import { flush, readIfThere } from './files.js';
 import { inHome } from './home.js';
 import { isLocked } from './lock.js';
 
 /**
- * A worker's place in a home. One process holds a identity at a time, and whoever takes it after a
+ * A worker's name within a home. One process holds an identity at a time, and whoever takes it after a
  * restart polls the same queues, and so carries on with the same runs.
  */
 export interface WorkerIdentity {
@@ -45,6 +45,7 @@ function homeId(): string {
     try {
       // Unlike a rename, a link can't replace the id of a process that got there first.
       linkSync(draft, path);
+      flush(inHome());
     } catch (error) {
       if (!existsSync(path)) throw error;
     } finally {

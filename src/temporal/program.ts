@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import which from 'which';
 import { InputError, messageOf } from '../core/errors.js';
 import { copyPath, removePath } from '../system/copy.js';
+import { flush } from '../system/files.js';
 import { CACHE } from '../system/home.js';
 import { withLock } from '../system/lock.js';
 
@@ -36,6 +37,7 @@ async function fetchProgram(say: (text: string) => void): Promise<string> {
     mkdirSync(DRAFT, { recursive: true });
     try {
       await copyPath(await fetch(), `${CACHED}.draft`, { follow: true });
+      flush(`${CACHED}.draft`);
       renameSync(`${CACHED}.draft`, CACHED);
       return CACHED;
     } catch (error) {
