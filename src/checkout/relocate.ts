@@ -4,7 +4,7 @@ import { delimiter, dirname, isAbsolute, join, normalize, resolve } from 'node:p
 import { InputError } from '../core/errors.js';
 import { MB } from '../core/limits.js';
 import { isWithin } from '../system/files.js';
-import { relocatedText } from './relocate-text.js';
+import { relocatedText } from '../system/relocate-text.js';
 
 // A virtual environment's scripts and editable installs, and the shims that pnpm writes.
 const HOLDS_PATHS = /\/(bin|\.bin)\/[^/]+$|\/pyvenv\.cfg$|\.(pth|egg-link)$|\/__editable__[^/]*\.py$/;

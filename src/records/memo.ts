@@ -7,11 +7,12 @@ export const memoFolder = (records: string, iteration: number): string =>
 
 /** A step's result, saved so that it is paid for once, even if the power fails before Temporal hears of it. */
 export async function memoized<T>(
-  place: { records: string; iteration: number; name: string },
+  place: ({ records: string; iteration: number } | { folder: string }) & { name: string },
   work: () => Promise<T>,
   isFinal: (result: T) => boolean = () => true,
 ): Promise<T> {
-  const path = join(memoFolder(place.records, place.iteration), `${place.name}.json`);
+  const steps = 'folder' in place ? join(place.folder, 'steps') : memoFolder(place.records, place.iteration);
+  const path = join(steps, `${place.name}.json`);
   const saved = readJson<T>(path);
   if (saved !== null) return saved;
   const result = await work();

@@ -1,5 +1,5 @@
 import { dirname, normalize, relative } from 'node:path';
-import { isWithin } from '../system/files.js';
+import { isWithin } from './files.js';
 
 /** A file at `path` in the checkout `to`, which was written for the checkout `from`. */
 interface Move {
