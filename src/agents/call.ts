@@ -118,7 +118,7 @@ async function runAgent(
   });
 
   if (exit.timedOut && !listener.settledInTime(exit.durationMs))
-    return { kind: 'failed', reason: `the agent ${exit.ending}` };
+    return transcript.timedOut?.() ?? { kind: 'failed', reason: `the agent ${exit.ending}` };
   return transcript.outcome(exit);
 }
 

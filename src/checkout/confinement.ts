@@ -5,7 +5,13 @@ import type { Confinement } from '../shell/sandbox.js';
 import { isWithin } from '../system/files.js';
 import { HOME_FOLDERS, inHome } from '../system/home.js';
 import type { PoolSpec } from './pool.js';
-import { loginFolders, makeCaches, makeIfPossible, sharedFolders, toolSettings } from '../sandbox/shared-folders.js';
+import {
+  loginFolders,
+  makeCaches,
+  makeIfPossible,
+  sharedFolders,
+  toolSettings,
+} from '../sandbox/shared-folders.js';
 import { absolutePath, protectedPlace, type AgentAccess } from '../sandbox/writable.js';
 
 /** For the goal's commands. `holdout` is for those of splits B and C, which alone may see the hidden paths. */

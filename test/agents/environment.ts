@@ -73,7 +73,11 @@ const opencodeConfig = (url) => ({
     scripted: {
       npm: '@ai-sdk/openai-compatible',
       options: { baseURL: `${url}/v1`, apiKey: 'dummy' },
-      models: { model: { cost: { input: 2, output: 10, cache_read: 1 } }, unpriced: {} },
+      models: {
+        // Over ACP it reports a cost only for a model whose context it knows.
+        model: { cost: { input: 2, output: 10, cache_read: 1 }, limit: { context: 200_000, output: 8000 } },
+        unpriced: {},
+      },
     },
   },
 });

@@ -1,10 +1,11 @@
 import { execa } from 'execa';
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { basename, dirname, join } from 'node:path';
+import { basename, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { afterAll, beforeAll, vi } from 'vitest';
 import { temporalProgram } from '../../src/temporal/program.js';
+import { writeFiles } from '../support/files.js';
 import { agentEnvironment, MODELS } from './environment.js';
 import { startModelServer } from './server/index.js';
 
@@ -55,6 +56,8 @@ export function useRuns() {
     flags = [],
     files = {},
     env = {},
+    model = MODELS[engine],
+    homeFiles = () => ({}),
     ...scripts
   }) {
     const workspace = await repository(mkdtempSync(join(root, `${engine}-`)), { ...FILES, ...files });
@@ -69,9 +72,13 @@ export function useRuns() {
       extendEnv: false,
       reject: false,
     };
+    writeFiles(
+      options.env.HOME,
+      homeFiles((path) => readFileSync(join(options.env.HOME, path), 'utf8')),
+    );
     const cli = (...args) => execa(process.execPath, [CLI, ...args, '--json'], options);
-    const cast = ['--engine', engine, '--model', MODELS[engine], '--reviewer', reviewer];
-    if (reviewer !== 'none') cast.push('--reviewer-model', MODELS[reviewer]);
+    const cast = ['--engine', engine, '--model', model, '--reviewer', reviewer];
+    if (reviewer !== 'none') cast.push('--reviewer-model', MODELS[reviewer] ?? model);
     const running = cli('run', '--id', id, ...cast, ...flags);
     cleanUps.push(async () => {
       running.kill('SIGINT');
@@ -112,10 +119,7 @@ const OPENINGS = ['bootstrap', 'propose', 'ratchet'].map((phase) => {
 const phaseOf = ({ text }) => OPENINGS.find(({ opening }) => text.includes(opening))?.phase;
 
 async function repository(folder, files) {
-  for (const [path, content] of Object.entries(files)) {
-    mkdirSync(dirname(join(folder, path)), { recursive: true });
-    writeFileSync(join(folder, path), content);
-  }
+  writeFiles(folder, files);
   const git = execa({ cwd: folder, env: { GIT_CONFIG_GLOBAL: '/dev/null' } });
   await git`git init --quiet`;
   await git`git add .`;

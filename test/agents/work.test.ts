@@ -84,6 +84,21 @@ describe.each(PROGRAMS)('$engine', ({ engine, notes, reviewerTools, requestUsd }
   });
 });
 
+test("gemini gets the call's time limit for its commands, and still has the user's own files", async () => {
+  const run = await startRun({
+    engine: 'gemini',
+    flags: ['--agent-timeout', '20m'],
+    homeFiles: () => ({ '.gemini/GEMINI.md': 'NOTES OF THE USER' }),
+    propose: steps({ shell: 'echo 2 > score.txt; cp "$GEMINI_CLI_HOME/.gemini/settings.json" .' }),
+  });
+  await run.ended();
+  expect(JSON.parse(await run.kept('settings.json'))).toMatchObject({
+    security: { auth: { selectedType: 'gemini-api-key' } },
+    tools: { shell: { inactivityTimeout: 1200 } },
+  });
+  expect(run.requests('propose')[0].text).toContain('NOTES OF THE USER');
+});
+
 test('codex can veto what claude proposes', async () => {
   const ratchet = () => ({
     answer: { decision: 'reset', reason: 'The score is hard-coded', push_user: null },

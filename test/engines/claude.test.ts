@@ -56,7 +56,8 @@ test.each([
   ['no-network', 'transient', /ECONNREFUSED/],
   ['400', 'failed', /400/],
 ])('the fault %s is %s', (name, kind, reason) => {
-  expect(replay(claude, name).outcome).toEqual({ kind, reason: expect.stringMatching(reason) });
+  const login = ['401', 'no-login', 'bad-key'].includes(name) || undefined;
+  expect(replay(claude, name).outcome).toEqual({ kind, reason: expect.stringMatching(reason), login });
 });
 
 test('what is left of the budget is passed on, and never as 0', async () => {

@@ -57,7 +57,8 @@ test.each([
   ['no-network', 'transient', /Connection failed/],
   ['400', 'failed', /Scripted refusal/],
 ])('the fault %s is %s', (name, kind, reason) => {
-  expect(replay(codex, name).outcome).toEqual({ kind, reason: expect.stringMatching(reason) });
+  const login = ['401', 'no-login', 'bad-key'].includes(name) || undefined;
+  expect(replay(codex, name).outcome).toEqual({ kind, reason: expect.stringMatching(reason), login });
 });
 
 test("codex's own sandbox is off only inside ours", async () => {

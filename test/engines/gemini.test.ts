@@ -47,7 +47,8 @@ test.each([
   ['no-network', 'transient', /fetch failed/],
   ['400', 'failed', /Scripted refusal/],
 ])('the fault %s is %s', (name, kind, reason) => {
-  expect(replay(gemini, name).outcome).toEqual({ kind, reason: expect.stringMatching(reason) });
+  const login = ['401', 'no-login', 'bad-key'].includes(name) || undefined;
+  expect(replay(gemini, name).outcome).toEqual({ kind, reason: expect.stringMatching(reason), login });
 });
 
 test('every at sign is escaped and the model is told so; a prompt without one is untouched', async () => {

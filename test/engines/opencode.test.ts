@@ -49,7 +49,8 @@ test.each([
   ['500', 'transient', /Scripted refusal/],
   ['400', 'failed', /Scripted refusal/],
 ])('the fault %s is %s', (name, kind, reason) => {
-  expect(replay(opencode, name).outcome).toEqual({ kind, reason: expect.stringMatching(reason) });
+  const login = ['401', 'no-login', 'bad-key'].includes(name) || undefined;
+  expect(replay(opencode, name).outcome).toEqual({ kind, reason: expect.stringMatching(reason), login });
 });
 
 test('it is told its folder, since it would believe an inherited $PWD', async () => {

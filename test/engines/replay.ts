@@ -29,6 +29,7 @@ export const call = (fields = {}) => ({
   scratch: '/scratch',
   model: null,
   command: null,
+  timeoutMs: 600_000,
   budgetUsd: null,
   confined: false,
   ...fields,

@@ -56,6 +56,23 @@ test('one client starts and steers a run, which outlives it, and another resumes
   expect(await call('review', { id: join(home.records(id).dir, 'ledger.jsonl') })).toEqual(review);
 });
 
+test('a start that is asked for again, at once or of another server, gives the same run', async () => {
+  const home = makeHome();
+  const { workspace, agent } = makeProject({ steps: ['sleep 120'] });
+  const options = { workspace, agent_cmd: agent };
+  const [one, other] = await Promise.all([connect(home), connect(home)]);
+  const answers = await Promise.all([one.call('start', options), other.call('start', options)]);
+  const [{ id }] = answers;
+  onTestFinished(async () => void (await home.cli('stop', id, '--now')));
+  expect(answers.map((answer) => answer.id)).toEqual([id, id]);
+  expect(answers.map((answer) => answer.already_started).sort()).toEqual([false, true]);
+  expect(await one.call('start', { ...options, task_id: id })).toMatchObject({ id, already_started: true });
+  expect((await one.call('start', { ...options, task_id: id, parallel: 2 })).refused).toContain(
+    'already used',
+  );
+  expect((await one.call('list')).runs).toHaveLength(1);
+});
+
 test('there are seven tools, and bad input is an error result that names the cause', async () => {
   const { client, call } = await connect(makeHome());
   const { tools } = await client.listTools();

@@ -6,7 +6,7 @@ import { PassThrough, Writable } from 'node:stream';
 import { userFolder } from '../../sandbox/shared-folders.js';
 import { messageOf } from '../../core/errors.js';
 import { KB } from '../../core/limits.js';
-import { NO_USAGE } from '../../core/run/usage.js';
+import { NO_USAGE, type Usage } from '../../core/run/usage.js';
 import { claude } from './claude.js';
 import { codex } from './codex.js';
 import { cannotRun } from './command.js';
@@ -35,6 +35,7 @@ export const acp: Engine = {
 };
 
 const LOGIN = 'Log in with the program itself, or set its API key.';
+const SPEAK_ACP = 'Give the command that makes it speak the Agent Client Protocol, such as `gemini --acp`.';
 const AUTH_REQUIRED = -32000;
 const MESSAGE_CHARS = 64 * KB;
 
@@ -65,7 +66,7 @@ function statePaths(call: AgentCall): string[] {
 /** What a conversation has come to so far. */
 interface Turn {
   text: string;
-  usage: typeof NO_USAGE;
+  usage: Usage;
   /** Whether the program has answered `initialize`. */
   greeted: boolean;
   outcome?: Outcome;
@@ -95,13 +96,16 @@ function listen(call: AgentCall): Transcript {
     },
     usage: () => turn.usage,
     settled: () => turn.outcome !== undefined,
+    timedOut: () =>
+      !turn.greeted && isFirstUse(call) ? fatal('the ACP program never answered', SPEAK_ACP) : null,
     outcome(exit) {
       if (turn.outcome) return turn.outcome;
       const crash = crashed('the ACP program', exit);
       if (turn.greeted) return crash;
-      const mend = 'Give the command that makes it speak the Agent Client Protocol, such as `gemini --acp`.';
       // Once the command has been seen to work, a failure to start may pass.
-      return cannotRun(call, exit, crash.reason) ?? (isFirstUse(call) ? fatal(crash.reason, mend) : crash);
+      return (
+        cannotRun(call, exit, crash.reason) ?? (isFirstUse(call) ? fatal(crash.reason, SPEAK_ACP) : crash)
+      );
     },
   };
 }
@@ -204,7 +208,12 @@ function judgeError(error: unknown): Outcome | undefined {
   if (error.code === 429 || /usage.?limit|rate.?limit|quota|too many requests|\b429\b/i.test(message))
     return limited(message, null);
   if (error.code >= 400) return httpFault(error.code, message, LOGIN);
-  if (/unauthori[sz]ed|authenticat|invalid.*api.?key|\b401\b/i.test(message)) return badLogin(message, LOGIN);
+  if (
+    /unauthori[sz]ed|authenticat|(invalid|incorrect).*api.?key|api.?key.*(invalid|not valid|expired)|\b401\b/i.test(
+      message,
+    )
+  )
+    return badLogin(message, LOGIN);
   const passing = /overloaded|unavailable|server error|fetch failed|connect|timed out|\b5\d\d\b/i;
   return passing.test(message) ? transient(message) : failed(message);
 }

@@ -83,6 +83,8 @@ export interface Transcript {
    * true, so it is asked now and then, and not only after a line.
    */
   settled(): boolean;
+  /** A better reason for a timeout than that the agent was slow. */
+  timedOut?(): Outcome | null;
   /** Asked once the program is gone. It is not asked after a timeout unless `settled`. */
   outcome(exit: ProgramExit): Outcome;
 }

@@ -19,6 +19,8 @@ export { TOKENS } from './wire.js';
  * - `{ shell }`, a call of the program's shell tool; `{ write: { path, content } }`, of its editing tool
  * - `{ status, message?, headers?, body? }`, an HTTP error; `{ limitUntil }`, a usage limit (epoch seconds)
  * - `{ hang: true }`, no reply
+ *
+ * Any reply may have `headers`.
  */
 export async function startModelServer(script) {
   const requests = [];
@@ -37,7 +39,7 @@ export async function startModelServer(script) {
         JSON.stringify(refusal.body ?? protocol.error(refusal.status, refusal.message ?? 'Scripted refusal')),
       );
     }
-    response.writeHead(200, { 'content-type': 'text/event-stream' });
+    response.writeHead(200, { 'content-type': 'text/event-stream', ...reply.headers });
     response.end(protocol.stream(reply, request, `${requests.length}`).join(''));
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');

@@ -39,6 +39,21 @@ test.each([
   [{ agent_cmd: 'a' }, agent('command', null, 'a'), null],
   [{ agent_cmd: 'a', ratchet_engine: 'claude' }, agent('command', null, 'a'), agent('claude')],
   [{ reviewer_cmd: 'r' }, agent('claude'), agent('command', null, 'r')],
+  [
+    { propose_engine: 'acp', agent_cmd: 'a', propose_model: 'm' },
+    agent('acp', 'm', 'a'),
+    agent('acp', 'm', 'a'),
+  ],
+  [
+    { propose_engine: 'acp', agent_cmd: 'a', propose_model: 'm', ratchet_engine: 'acp', reviewer_cmd: 'r' },
+    agent('acp', 'm', 'a'),
+    agent('acp', null, 'r'),
+  ],
+  [
+    { propose_engine: 'acp', agent_cmd: 'a', reviewer_cmd: 'r' },
+    agent('acp', null, 'a'),
+    agent('command', null, 'r'),
+  ],
 ])('%j chooses the proposer and the reviewer', (given, proposer, reviewer) => {
   expect(agentsOf(parse(given).options)).toEqual({ proposer, reviewer });
 });
@@ -48,6 +63,9 @@ test.each([
   [{ propose_engine: 'command' }, /needs agent_cmd/],
   [{ propose_engine: 'codex', agent_cmd: 'a' }, /Give one of them/],
   [{ eval_task_queue: 'gpu' }, /both eval_task_queue.*git_remote/],
+  [{ propose_engine: 'acp' }, /needs agent_cmd.*gemini --acp/],
+  [{ agent_cmd: 'a', ratchet_engine: 'acp' }, /needs reviewer_cmd/],
+  [{ sandbox_writable: ['data'] }, /sandbox_writable.*absolute path/],
   [{ parallel: 0 }, /parallel is 0/],
 ])('%j is refused', (given, message) => {
   expect(() => parse(given)).toThrow(message);
