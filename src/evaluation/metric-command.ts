@@ -1,9 +1,14 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Checkout } from '../checkout/checkout.js';
-import { LIMITS } from '../core/limits.js';
-import { readMetric } from '../core/metric/read.js';
+import { LIMITS, overLimit } from '../core/limits.js';
+import { otherMetrics } from '../core/metric/metric-lines.js';
 import type { MetricSource, Reading, ReadingStyle } from '../core/metric/source.js';
-import { Tail } from '../shell/output.js';
+import { withoutEscapes } from '../core/text.js';
 import type { Confinement } from '../shell/sandbox.js';
+import { clearResultFile, readResultFile } from './metric-file.js';
+import { Meter } from './metric-meter.js';
+import { readWithinTime } from './metric-pattern.js';
+import { MetricStdout } from './metric-stdout.js';
 
 export interface MetricCommand {
   cmd: string;
@@ -33,14 +38,69 @@ export async function runMetricCommand(
   { cmd, metrics, hidden, ...options }: MetricCommand,
   signal: AbortSignal,
 ): Promise<MetricOutput> {
-  const stdout = new Tail(LIMITS.metricOutput);
-  const { code, ending, output, durationMs } = await checkout.run(
-    cmd,
-    { ...options, onStdout: (chunk) => stdout.write(chunk), signal },
+  const measures = metrics.flatMap(({ source }) => source.measure ?? []);
+  const meter = measures.length > 0 ? new Meter(measures) : null;
+  for (const { source } of metrics) if (source.file) clearResultFile(checkout, source.file);
+
+  const stdout = new MetricStdout();
+  const { code, ending, output, stderr, durationMs } = await checkout.run(
+    meter?.wrap(cmd) ?? cmd,
+    {
+      ...options,
+      onStdout: (chunk) => stdout.write(chunk),
+      onStderr: (chunk) => meter?.write(chunk),
+      signal,
+    },
     hidden ? 'holdout' : 'command',
   );
-  const readings = metrics.map(({ source, style }) =>
-    code === 0 ? readMetric(stdout.text(), source, style) : { failure: `the metric's command ${ending}.` },
-  );
-  return { readings, output, wallMs: durationMs };
+  const printed = stdout.text();
+
+  function read({ source, style }: MetricCommand['metrics'][number]): Reading {
+    if (code !== 0) return { failure: meter?.lack ?? `the metric's command ${ending}.` };
+    if (source.measure && meter) return meter.read(source.measure);
+    if (source.file) {
+      const written = readResultFile(checkout, source.file);
+      return typeof written === 'string' ? readWithinTime(written, source, style) : written;
+    }
+    if (stdout.size > LIMITS.metricOutput && (source.format ?? source.json_path))
+      return {
+        failure: `${overLimit('stdout', stdout.size, LIMITS.metricOutput)}. Write the results to a file, and set file.`,
+      };
+    const reading = readWithinTime(printed, source, style);
+    return style ? reading : withStderrHint(reading, meter?.strip(stderr) ?? stderr, source);
+  }
+
+  const readings = [];
+  for (const metric of metrics) {
+    readings.push(read(metric));
+    // Heartbeats go out between one slow pattern and the next.
+    if (metric.source.pattern) await sleep(0);
+  }
+  const others =
+    code === 0
+      ? otherMetrics(
+          withoutEscapes(printed),
+          metrics.map(({ source }) => source.name),
+        )
+      : {};
+  return {
+    readings,
+    ...(Object.keys(others).length > 0 && { others }),
+    output: meter?.strip(output) ?? output,
+    wallMs: durationMs,
+  };
+}
+
+/** `time` and many loggers write to stderr, which looks the same in a terminal. */
+function withStderrHint(reading: Reading, stderr: string, source: MetricSource): Reading {
+  const isSure = 'value' in reading && !(reading.warnings && reading.style.rule?.startsWith('last_'));
+  const there = isSure ? null : readWithinTime(stderr, source);
+  if (!there || 'failure' in there || there.style.rule?.startsWith('last_')) return reading;
+  const hint = `"${there.line}" went to stderr, which is not read. To read it, end the command with 2>&1.`;
+  return {
+    failure:
+      'failure' in reading
+        ? `${reading.failure}\n${hint}`
+        : `stdout does not name ${source.name}, and ${hint}`,
+  };
 }

@@ -18,7 +18,11 @@ const MUCH_WORSE_UNREPEATED = 2;
 const ENOUGH_READINGS = 3;
 
 /** The cases with the worst values, the worst first. */
-export function slowestCases(cases: Cases, direction: Direction, most = 5): { name: string; value: number }[] {
+export function slowestCases(
+  cases: Cases,
+  direction: Direction,
+  most = 5,
+): { name: string; value: number }[] {
   return Object.entries(cases)
     .map(([name, value]) => ({ name, value }))
     .sort((a, b) => (direction === 'min' ? b.value - a.value : a.value - b.value))

@@ -16,11 +16,16 @@ export const isNumber = (text: string): boolean => NUMBER.test(text);
 
 export const isNumberAndUnit = (text: string): boolean => NUMBER_AND_UNIT.test(text);
 
-/** The number and unit that `text` starts with, or what is wrong with them. */
-export function readQuantity(text: string): { value: number; unit: string | null } | string {
+export interface Quantity {
+  value: number;
+  unit: string | null;
+}
+
+/** The number and unit that `text` starts with, or what is wrong with them. `grouped`: "1,234" is 1234. */
+export function readQuantity(text: string, grouped = false): Quantity | string {
   const [, digits, attached, rest = ''] = VALUE.exec(text) ?? [];
   if (digits === undefined) return `"${oneLine(text.split(/\s/)[0] ?? '', 40)}" is not a finite number`;
-  const plain = withoutGrouping(digits.replace('−', '-'));
+  const plain = withoutGrouping(digits.replace('−', '-'), grouped);
   if (plain === null) return `the comma in ${digits} may be a decimal or a thousands mark`;
   const value = Number(plain);
   if (!Number.isFinite(value)) return `"${digits}" is not a finite number`;
@@ -32,9 +37,29 @@ export function readQuantity(text: string): { value: number; unit: string | null
   return goesOn(digits, unit, after) ? 'the value is written in several parts' : { value, unit };
 }
 
-function withoutGrouping(digits: string): string | null {
+/** Seconds, from a clock's "1:02.5" or "1:02:03", or from "1m2.5s". A plain "1:02" could be hours or minutes. */
+export function readDuration(text: string): Quantity | null {
+  const [whole, hours = 0, minutes = 0, seconds] =
+    /^(?:(\d+):|(?=\d+:\d\d\.))(\d+):(\d\d(?:\.\d+)?)$/.exec(text) ??
+    /^(?:(\d+)h ?)?(\d+)m(?:in)? ?(\d+(?:\.\d+)?)s$/.exec(text) ??
+    [];
+  const value = 3600 * Number(hours) + 60 * Number(minutes) + Number(seconds);
+  return whole === undefined || !Number.isFinite(value) ? null : { value, unit: 's' };
+}
+
+/** The unit of time, size or rate that `rest` starts with. Any other word after a number is only a word. */
+export function unitAfter(rest: string): string | null {
+  const word = unitIn(` ${rest}`);
+  return word !== null && (isTimeOrSize(word) || MAGNITUDE.test(word) || /[%/]/.test(word)) ? word : null;
+}
+
+/** Whether the number that `text` starts with shows that a comma in it is no decimal mark. */
+export const showsDecimalPoint = (text: string): boolean =>
+  /^[-+−]?(?:\d+(?:,\d{3})*\.\d+|\d+(?:,\d{3}){2,})(?![\d.,]*\d)/.test(text);
+
+function withoutGrouping(digits: string, grouped: boolean): string | null {
   if (!digits.includes(',')) return digits;
-  if (/^[-+]?[1-9]\d{0,2},\d{3}$/.test(digits)) return null;
+  if (!grouped && /^[-+]?[1-9]\d{0,2},\d{3}$/.test(digits)) return null;
   if (/^[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?$/.test(digits)) return digits.replaceAll(',', '');
   if (/^[-+]?(\d+|\d{1,3}(\.\d{3})+),\d+(e[-+]?\d+)?$/i.test(digits))
     return digits.replaceAll('.', '').replace(',', '.');
@@ -50,7 +75,7 @@ function unitIn(rest: string): string | null {
 }
 
 /** Whether the number is only the first part of "1 234", "2.5 x 10^3" or "1 min, 30 s". */
-function goesOn(digits: string, unit: string | null, after: string): boolean {
+export function goesOn(digits: string, unit: string | null, after: string): boolean {
   if (/^\s*[x×*]\s*10\D/.test(after)) return true;
   if (unit === null) return /^[-+−]?\d{1,3}$/.test(digits) && /^ \d{3}(?!\d)/.test(after);
   const next = /^,?\s+(?:and\s+)?[\d.]+\s*(\p{L}+)(?![\p{L}/])/u.exec(after)?.[1];

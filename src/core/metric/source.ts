@@ -34,7 +34,9 @@ export const sourceKeys = {
     .string()
     .min(1)
     .optional()
-    .describe('With format: one case, or a glob. Several are combined by their geometric mean. Default: all.'),
+    .describe(
+      'With format: one case, or a glob. Several are combined by their geometric mean. Default: all.',
+    ),
   column: z
     .string()
     .min(1)
@@ -69,7 +71,9 @@ export const readingStyleSchema = z.object({
   unit: z.string().nullable(),
   by_name: z.boolean(),
   /** How it was found. Format 1 has none, and such a run goes on under the rules that it began with. */
-  rule: z.enum(['measure', 'format', 'json_path', 'pattern', 'metric_line', 'name', 'position']).optional(),
+  rule: z
+    .enum(['measure', 'format', 'json_path', 'pattern', 'metric_line', 'name', 'last_line', 'last_word'])
+    .optional(),
   /** It was printed only once. */
   once: z.boolean().optional(),
   /** The pattern took only a part of a number. */
@@ -94,6 +98,9 @@ export type Reading =
       warnings?: string[];
     }
   | { failure: string };
+
+/** Whether the baseline was read under format 1, whose rules its run keeps. */
+export const isFormat1 = (style: ReadingStyle | undefined): boolean => style !== undefined && !style.rule;
 
 function patternProblem(pattern: string): string | null {
   try {

@@ -1,29 +1,36 @@
-import type { Direction } from './direction.js';
-import { readMetric } from './read.js';
-import type { FormatName, SourceKeys } from './source.js';
+import { readByName } from './by-name.js';
+import { otherMetrics } from './metric-lines.js';
+import { MOST_OFFERS, offerOf, offersIn, type Offer } from './offers.js';
+import { Output } from './output.js';
+import type { FormatName } from './source.js';
 
-/** A value in a command's output, and how a goal would read it. */
-export interface Offer {
-  /** A name for the metric. The keys read the value under this name. */
-  name: string;
-  /** What the value is, for people. */
-  label: string;
-  value: number;
-  unit: string | null;
-  /** Null where nothing suggests one. */
-  direction: Direction | null;
-  keys: SourceKeys;
-}
+export type { Offer };
 
-/** Which tool printed this, and the values on offer, the likeliest first. */
+/** Which tool printed this, and the values on offer, the likeliest first. `name` is what the user calls the metric. */
 export function surveyOutput(
-  output: string,
-  { name = 'score', file }: { name?: string; file?: string } = {},
+  printed: string,
+  { name = '', file }: { name?: string; file?: string } = {},
 ): { tool: FormatName | null; offers: Offer[] } {
-  const reading = readMetric(output, { name });
-  if ('failure' in reading) return { tool: null, offers: [] };
-  const { value, line: label, style } = reading;
-  return { tool: null, offers: [{ name, label, value, unit: style.unit, direction: null, keys: { file } }] };
+  const output = new Output(printed);
+  const found = offersIn(output, { name });
+  const printedNames = Object.keys(otherMetrics(output.text, []));
+  // Where a name is enough to read a value beyond doubt, the goal needs no keys.
+  const plain = (called: string) => {
+    const reading = readByName(output, called);
+    return 'value' in reading && !reading.warnings ? offerOf(reading, called, reading.line, {}, called) : [];
+  };
+  const byName = [...new Set([name, ...printedNames])].filter(Boolean).flatMap(plain);
+  const rest = found
+    .filter(({ value }) => !byName.some((offer) => offer.value === value))
+    .map(
+      (offer) => plain(offer.name).find(({ value }) => value === offer.value && !offer.keys.format) ?? offer,
+    );
+  const offers = [...byName, ...rest].slice(0, MOST_OFFERS);
+  return {
+    tool: output.tool,
+    offers:
+      file === undefined ? offers : offers.map((offer) => ({ ...offer, keys: { ...offer.keys, file } })),
+  };
 }
 
 const RESULT_FLAG =

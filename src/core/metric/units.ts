@@ -3,6 +3,8 @@ import { convert } from 'convert';
 // Spellings that programs print and the library lacks, or reads as bits.
 const SPELLINGS: Record<string, string> = {
   us: 'µs',
+  // The Greek letter, where the library has the micro sign.
+  '\u03bcs': 'µs',
   usec: 'µs',
   nsec: 'ns',
   msec: 'ms',
@@ -32,6 +34,8 @@ export function convertUnit(value: number, from: string | null, to: string | nul
   const singular = (word: string) => word.replace(/(?<=\w{3})s$/, '');
   return singular(fromUnit) === singular(toUnit) ? value : null;
 }
+
+export const isTime = (unit: string): boolean => sizeIn('s', unit) !== null;
 
 export const isTimeOrSize = (unit: string): boolean => Boolean(sizeIn('s', unit) ?? sizeIn('B', unit));
 

@@ -79,7 +79,7 @@ test.each([
 
 test('a failure shows the line and the mend', () => {
   expect(readMetric('ops: 1,234', { name: 'ops' }).failure).toMatch(
-    /comma.*"ops: 1,234".*METRIC ops=<number>/,
+    /comma.*"ops: 1,234".*METRIC ops=<number>/s,
   );
 });
 
@@ -98,7 +98,7 @@ describe('a pattern', () => {
   });
 
   test('that matches nothing does not fall back on the other rules', () => {
-    expect(readMetric('5', { name: 'time', pattern: 'took (\\d+)' }).failure).toMatch(/scalar\.pattern/);
+    expect(readMetric('5', { name: 'time', pattern: 'took (\\d+)' }).failure).toMatch(/matches nothing/);
   });
 });
 

@@ -1,0 +1,34 @@
+import { listOf, oneLine } from '../text.js';
+import { isStepRecord } from './json-documents.js';
+import { parsePath, valueAt } from './json-path.js';
+import { VALUE_CHARS, type Output } from './output.js';
+import { readQuantity } from './quantity.js';
+import type { Reading, ReadingStyle } from './source.js';
+import { readingOf } from './value.js';
+
+/** The value at a path in the output's JSON. Where there are several documents, a leading index picks one. */
+export function readByJsonPath({ documents }: Output, jsonPath: string, baseline?: ReadingStyle): Reading {
+  if (documents.length === 0) return { failure: 'json_path is set, and the output holds no complete JSON.' };
+  const path = parsePath(jsonPath) ?? [];
+  const within = (roots: unknown[]) => roots.filter((root) => valueAt(root, path) !== undefined);
+  const direct = within(documents);
+  const records = direct.length > 0 ? direct : within([documents]);
+  if (records.length === 0) return { failure: `the JSON has nothing at ${jsonPath}.` };
+
+  const values = records.map((record) => valueAt(record, path));
+  const shown = values.map((value) =>
+    typeof value === 'object' && value ? '…' : oneLine(String(value), 40),
+  );
+  if (new Set(values).size > 1 && !records.slice(0, -1).every(isStepRecord))
+    return { failure: `${records.length} JSON records have ${jsonPath} (${listOf(shown)}).` };
+
+  const value = values.at(-1);
+  const quantity =
+    typeof value === 'number'
+      ? { value, unit: null }
+      : typeof value === 'string'
+        ? readQuantity(value.trim().slice(0, VALUE_CHARS))
+        : 'the value is not a number';
+  const line = `${jsonPath}: ${shown.at(-1) ?? ''}`;
+  return readingOf(quantity, { line, baseline, style: { by_name: false, rule: 'json_path' } });
+}
