@@ -72,8 +72,8 @@ export function writeMadeUpRun(dir, iterations, options = {}) {
     caps,
   };
   const goal = {
-    scalar: { ...metric, extract_cmd: 'sh eval.sh' },
-    gates: [{ name: 'tests' }],
+    scalar: { name: 'score', direction: 'max', extract_cmd: 'sh eval.sh' },
+    gates: [{ name: 'tests', cmd: 'sh test.sh' }],
     ...options.goal,
   };
   write(dir, {

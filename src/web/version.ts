@@ -14,6 +14,7 @@ export function versionOf(ids: string[]): string {
       ledgerPath(dir),
       join(dir, 'run.json'),
       join(dir, 'state.json'),
+      join(dir, 'steering.json'),
       join(storePath(dir), 'objects'),
     ];
     const stats = paths.map((path) => statSync(path, { throwIfNoEntry: false }));

@@ -8,6 +8,7 @@ import { writeReport } from '../../src/report/write.js';
 import { useBrowser } from '../support/browser.js';
 import { read, readJson, scratchFolder, writeFiles } from '../support/files.js';
 import { makeHome } from '../support/home.js';
+import { makeRun, PHONE, reportUrl, textOf } from './runs.js';
 
 const open = useBrowser();
 
@@ -28,13 +29,10 @@ const NIGHT = [
   { a: 14, kept: true, snapshot: { branch: 'other' } },
 ];
 
-const makeRun = (iterations = NIGHT, options = {}) =>
-  writeMadeUpRun(join(scratchFolder(), 'night'), iterations, options);
-const show = async (dir, options) => open(pathToFileURL(await writeReport(dir)).href, options);
-const textOf = (page, selector) => page.locator(selector).allInnerTexts();
+const show = async (dir, options) => open(await reportUrl(dir), options);
 
 test("the verdict comes first and the agent's account last, folded, in a file that loads nothing", async () => {
-  const dir = makeRun();
+  const dir = makeRun(NIGHT);
   writeFiles(dir, { 'current.md': '# All is well', 'hypotheses.md': '- Cache', 'iter/5/message.md': 'Done' });
   const page = await show(dir);
 
@@ -42,13 +40,22 @@ test("the verdict comes first and the agent's account last, folded, in a file th
     'verdict',
     'figures',
     'chart',
+    'change',
     'iterations',
     'reconcile',
     'set-up',
     'account',
   ]);
   const verdict = await page.innerText('#verdict');
-  for (const part of ['PARTIAL', 'B went from 9.5 to 13.5', 'Not checked', 'Unconfined', DISCLAIMER])
+  for (const part of [
+    'PARTIAL',
+    'score 10 to 14, 40% better',
+    'reached its cap of 5 iterations',
+    'autoloop resume night --max-iters 10',
+    'Not checked',
+    'Unconfined',
+    DISCLAIMER,
+  ])
     expect(verdict).toContain(part);
   expect(await textOf(page, '#figures strong')).toEqual(['14', '13.5', '13', '1 of 1', '2 of 5', '$1.75']);
   expect(await textOf(page, '#reconcile summary')).toEqual([
@@ -61,7 +68,7 @@ test("the verdict comes first and the agent's account last, folded, in a file th
 });
 
 test('the chart has every candidate, and a click on one opens its diff and output', async () => {
-  const page = await show(makeRun());
+  const page = await show(makeRun(NIGHT));
   expect(JSON.parse(await page.getAttribute('run-chart', 'data-plot'))).toEqual({
     iterations: [0, 1, 2, 3, 4, 5],
     floor: 0.1,
@@ -94,12 +101,23 @@ test('the chart has every candidate, and a click on one opens its diff and outpu
   expect(await textOf(page, '.rows summary:visible b')).toEqual(['baseline', 'kept', 'kept']);
 });
 
-test('on a phone nothing is wider than the screen, and the chart follows the colour scheme', async () => {
+test('on a phone nothing is wider than the screen, columns stand under their headings, and the chart follows the colour scheme', async () => {
   const long = 'x'.repeat(190);
   const dir = makeRun([{ a: 12, kept: true, hypothesis: long, diff: `+${long}`, output: long }]);
-  const page = await show(dir, { viewport: { width: 360, height: 700 }, colorScheme: 'light' });
+  const page = await show(dir, { ...PHONE, colorScheme: 'light' });
   await page.click('#iter-1 summary');
   expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(360);
+  expect(await textOf(page, '.columns > :visible')).toEqual([
+    '#',
+    'Decision',
+    'Idea',
+    'score',
+    'Change',
+    'Cost',
+  ]);
+  const edges = (cells) =>
+    page.locator(cells).evaluateAll((all) => all.map((cell) => cell.getBoundingClientRect().right));
+  expect(await edges('#iter-1 summary > *')).toEqual(await edges('.columns > *'));
 
   const drawing = () => page.locator('canvas').evaluate((canvas) => canvas.toDataURL());
   const light = await drawing();
@@ -108,7 +126,7 @@ test('on a phone nothing is wider than the screen, and the chart follows the col
 });
 
 test("the page's policy stops a script that got past the escaping", async () => {
-  const path = await writeReport(makeRun());
+  const path = await writeReport(makeRun(NIGHT));
   appendFileSync(path, '<script>document.title = "taken"</script>');
   const page = await open(pathToFileURL(path).href);
   expect(await page.title()).toBe('PARTIAL · night');
@@ -122,7 +140,7 @@ test('2,000 iterations with big diffs and outputs each have a row, in under 10 M
   expect(await page.locator('.rows > details').count()).toBe(2001);
   const kept = await page.textContent('#iter-1981');
   expect(kept).toContain('+  if (a > b) return "<&>";');
-  expect(kept).toContain('The whole diff is iter/1981/change.diff');
+  expect(kept).toMatch(/The whole diff: \S+iter\/1981\/change.diff/);
 });
 
 test('a run that failed before its baseline shows why, from a state that is not saved yet', async () => {
@@ -131,14 +149,15 @@ test('a run that failed before its baseline shows why, from a state that is not 
   const termination = { signal: 'error', reason: 'the baseline failed:\nno such file' };
   const state = { ...readJson(dir, 'state.json'), status: 'error', termination };
   const page = await open(pathToFileURL(await writeReport(dir, { state })).href);
-  expect(await textOf(page, 'h1, .failure')).toEqual(['FAILED', termination.reason]);
+  expect(await textOf(page, 'h1, .failure')).toEqual(['FAILED', 'the baseline failed: no such file']);
+  expect(await textOf(page, '.commands code')).toEqual(['autoloop check && autoloop run']);
 });
 
 test.each([
   ['damaged', (path) => appendFileSync(path, 'not JSON\n'), 'is not valid JSON'],
   ['lost', rmSync, 'There is no ledger'],
 ])('a run whose ledger is %s has drifted', async (_, spoil, reason) => {
-  const dir = makeRun();
+  const dir = makeRun(NIGHT);
   spoil(join(dir, 'ledger.jsonl'));
   const text = read(await writeReport(dir));
   expect(text).toContain('<h1>DRIFTED</h1>');
@@ -155,7 +174,7 @@ test('`autoloop report` writes where it is told, and says when a run waits for a
     cli('report', 'night', '--out', path),
   ]);
   expect(JSON.parse(written.stdout)).toEqual({ id: 'night', path: out });
-  expect(read(out)).toMatch(/<h1>SUSPENDED<.*autoloop resume night/s);
+  expect(read(out)).toMatch(/as it stood at.*<h1>SUSPENDED<.*autoloop resume night/s);
   expect(unknown).toMatchObject({ exitCode: 64, stderr: expect.stringContaining('no run "day"') });
   expect(unwritable).toMatchObject({ exitCode: 64, stderr: expect.stringContaining("can't be written") });
 });

@@ -52,7 +52,7 @@ test('the page follows a real run to its verdict, keeps the reader in place, and
   for (const shown of [page, saved]) {
     expect(await shown.innerText('h1')).toBe('SHIPPED');
     const textOf = (selector) => shown.locator(selector).first().textContent();
-    for (const place of ['#iter-1 h3', '#iter-1 h3 + pre', '#iter-1 .add', '#message-1'])
+    for (const place of ['#iter-1 h3', '#iter-1 h3 + pre', '#iter-1 .add', '#change .add', '#message-1'])
       expect(await textOf(place), place).toContain(SHOWN);
     expect(await textOf('#iter-1 summary')).toContain('<img src=x onerror=alert(1)>');
     expect(await textOf('#iter-1 .file')).toContain('<img src=x onerror=alert(1)>');
