@@ -50,7 +50,9 @@ function parentOf(pid: number): number {
 
 /** One column, by pid. If `ps` fails it is empty, and the process group is still ended. */
 function ps(flags: string, column: string): Map<number, string> {
-  const { stdout = '' } = execaSync('/bin/ps', [flags, '-o', 'pid=', '-o', `${column}=`], { reject: false });
-  const rows = stdout.split('\n').map((line) => /^ *(\d+) +(.*)/s.exec(line));
+  const { stdout, failed } = execaSync('/bin/ps', [flags, '-o', 'pid=', '-o', `${column}=`], {
+    reject: false,
+  });
+  const rows = (failed ? '' : stdout).split('\n').map((line) => /^ *(\d+) +(.*)/s.exec(line));
   return new Map(rows.flatMap((row) => (row ? [[Number(row[1]), row[2] ?? '']] : [])));
 }

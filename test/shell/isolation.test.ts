@@ -4,6 +4,7 @@ import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { boundsFor, BYTES_PER_COST } from '../../src/shell/isolation/bounds.js';
 import { Isolation } from '../../src/shell/isolation/index.js';
 import { namedPaths } from '../../src/shell/isolation/named-paths.js';
 import { runProgram, shell } from '../../src/shell/run-program.js';
@@ -22,7 +23,7 @@ async function afterNight(before, night, request = () => ({})) {
   const since = Date.now();
   await sleep(20);
   writeFiles(root, night);
-  const settings = { confined: true, leave: [], commands: [], ...request(root) };
+  const settings = { confined: true, leave: [], commands: [], ...(await request(root)) };
   const isolation = await Isolation.open({
     since,
     folder: join(root, 'views'),
@@ -104,6 +105,28 @@ test('what is to be left alone is shown as it is, and what is hidden stays hidde
     },
   );
   expect(await evaluate('find tmp -type f')).toEqual(['tmp/work/repo/new']);
+});
+
+test("what the audit's own set-up wrote is kept, and what its evaluations write is not", async () => {
+  const { evaluate } = await afterNight(
+    many('cache/big', 30),
+    { 'tmp/memo': '', 'cache/memo': '' },
+    async (root) => {
+      const setUpSince = Date.now() + 10;
+      await sleep(30);
+      writeFiles(root, { 'tmp/data': '', 'cache/fetched/package': '' });
+      await sleep(2);
+      return { setUpSince };
+    },
+  );
+  await evaluate('touch cache/big/x');
+  expect(await evaluate(FILES)).toEqual(['cache/fetched/package', 'tmp/data']);
+});
+
+test('the bounds grow with the run, and the copies never take more than a quarter of the free disk', () => {
+  expect(boundsFor(10_000, 2 ** 40)).toMatchObject({ copying: 4000, surveyMs: 2000 });
+  expect(boundsFor(8 * 3_600_000, 2 ** 40)).toMatchObject({ copying: 50_000, surveyMs: 30_000 });
+  expect(boundsFor(8 * 3_600_000, 2 ** 28).copying * BYTES_PER_COST).toBe(2 ** 26);
 });
 
 test('a server that listens in a temporary folder can still be reached', async () => {

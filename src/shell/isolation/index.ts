@@ -1,18 +1,21 @@
-import { existsSync, mkdtempSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, statfsSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { removePath } from '../../system/copy.js';
 import { isWithin, topmost } from '../../system/files.js';
 import { inPackage } from '../../system/package-root.js';
 import type { Confinement } from '../sandbox.js';
+import { boundsFor, type Bounds } from './bounds.js';
 import { Mirror } from './mirror.js';
 import { folderNamedBy, namedPaths, resolved } from './named-paths.js';
-import { planView, type Bounds, type Plan } from './plan.js';
+import { planView, type Plan } from './plan.js';
 import { statOf, Survey, type Entry } from './survey.js';
 
 export interface IsolationRequest {
   /** When the run began, in milliseconds since the epoch. */
   since: number;
+  /** When the audit began to set up its checkouts. What was written between then and `open` is kept too. */
+  setUpSince?: number;
   confined: boolean;
   /** Where the private copies go. It is emptied first, and removed by `close`. */
   folder: string;
@@ -22,7 +25,7 @@ export interface IsolationRequest {
   caches: string[];
   /** The goal's commands. A temporary folder that they name is the user's own, and stays shared. */
   commands: string[];
-  bounds?: Partial<typeof BOUNDS>;
+  bounds?: Partial<Bounds>;
 }
 
 /** For all the commands of one evaluation. */
@@ -32,12 +35,9 @@ export interface View {
   dispose(): Promise<void>;
 }
 
-// Bubblewrap's start takes about 50 ms with 100 mounts, and grows with their square.
-const BOUNDS: Bounds & { surveyMs: number } = { mounts: 100, copying: 4000, surveyMs: 2000 };
-
 /** Shows evaluations the temporary folders and caches without what was made or changed since the run began. */
 export class Isolation {
-  private readonly bounds: typeof BOUNDS;
+  private readonly bounds: Bounds;
   private readonly temporary: string[];
   /** The folders to isolate. Unconfined, each is one that a variable can lead programs away from. */
   private readonly roots: string[];
@@ -48,9 +48,13 @@ export class Isolation {
   private readonly made: string[] = [];
 
   private constructor(private readonly request: IsolationRequest) {
-    const { confined, since, folder, caches, commands } = request;
-    this.bounds = { ...BOUNDS, ...request.bounds };
+    const { confined, since, setUpSince = Infinity, folder, caches, commands } = request;
+    const [opened, { bavail, bsize }] = [Date.now(), statfsSync(folder)];
+    this.bounds = { ...boundsFor(opened - since, bavail * bsize), ...request.bounds };
     this.temporary = request.temporary.map(resolved);
+    // $TMPDIR is a root of its own, also where it lies in another.
+    if (this.temporary.some((root) => isWithin(resolved(tmpdir()), root)))
+      this.temporary.push(resolved(tmpdir()));
     const leave = [...request.leave, folder, inPackage('.')].map(resolved);
     const roots = confined ? [...this.temporary, ...caches.map(resolved)] : Object.values(redirections());
     this.roots = [...new Set(roots)].filter((root) => !leave.includes(root));
@@ -63,7 +67,8 @@ export class Isolation {
       path !== '/' &&
       (leftOut.has(dirname(path)) ? this.roots.includes(dirname(path)) : liesInRoot(dirname(path)));
     this.asIs = [...new Set([...leave, ...own])].filter(liesInRoot);
-    this.survey = new Survey(since, (path) => leftOut.has(path));
+    const isOld = (time: number) => time < since || (time >= setUpSince && time < opened);
+    this.survey = new Survey(isOld, (path) => leftOut.has(path));
 
     if (!confined)
       this.gaps.add(
@@ -75,6 +80,7 @@ export class Isolation {
 
   static async open(request: IsolationRequest): Promise<Isolation> {
     await removePath(request.folder);
+    mkdirSync(request.folder, { recursive: true });
     return new Isolation(request);
   }
 

@@ -1,3 +1,4 @@
+import type { Bounds } from './bounds.js';
 import type { Entry } from './survey.js';
 
 /** How a view gets each old entry. One that is in none of these sets is copied. */
@@ -8,12 +9,6 @@ export interface Plan {
   shared: Set<Entry>;
   /** Missing from the view for the same reason. They lie directly in a temporary root, which is never shared. */
   omitted: Set<Entry>;
-}
-
-export interface Bounds {
-  mounts: number;
-  /** In the units of `Entry.cost`. */
-  copying: number;
 }
 
 /** A copy is private, so what costs no more than this is copied even where it could be mounted. */

@@ -1,7 +1,7 @@
 import { lstatSync, readdirSync, readFileSync, statfsSync, type Stats } from 'node:fs';
 import { join } from 'node:path';
 import { setImmediate as yieldToLoop } from 'node:timers/promises';
-import { KB } from '../../core/limits.js';
+import { BYTES_PER_COST } from './bounds.js';
 
 /** A file or folder that was there before the run began. */
 export interface Entry {
@@ -17,7 +17,6 @@ export interface Entry {
   touched: boolean;
 }
 
-const BYTES_PER_COST = 64 * KB;
 const OVERLAYFS_MAGIC = 0x794c7630;
 const MOST_RECHECKED = 5000;
 
@@ -32,7 +31,7 @@ export class Survey {
   private readonly folders: Entry[] = [];
 
   constructor(
-    private readonly since: number,
+    private readonly isOld: (time: number) => boolean,
     private readonly isLeftOut: (path: string) => boolean,
   ) {}
 
@@ -60,7 +59,7 @@ export class Survey {
   private list(folder: Entry) {
     const known = new Map(folder.children?.map((child) => [child.path, child]));
     folder.ctimeMs = statOf(folder.path)?.ctimeMs ?? 0;
-    folder.touched ||= folder.ctimeMs >= this.since;
+    folder.touched ||= !this.isOld(folder.ctimeMs);
     const isFirstLook = folder.children === null;
     folder.children = [];
     for (const name of namesIn(folder.path)) {
@@ -78,15 +77,15 @@ export class Survey {
     // Every process of the night has been ended, so a server that still listens is the user's.
     if (stats.isSocket()) return this.sockets.has(path) ? entryOf(path, 'live', stats) : null;
     if (stats.isDirectory()) return this.isOldFolder(path, stats) ? entryOf(path, 'folder', stats) : null;
-    if (stats.ctimeMs >= this.since) return null;
+    if (!this.isOld(stats.ctimeMs)) return null;
     if (stats.isSymbolicLink()) return entryOf(path, 'link', stats);
     return stats.isFile() ? entryOf(path, 'file', stats) : null;
   }
 
   /** An old folder's ctime moves with each name that is added to it. */
   private isOldFolder(path: string, { ctimeMs, birthtimeMs }: Stats): boolean {
-    if (ctimeMs < this.since) return true;
-    if (birthtimeMs > 0 && !isOnOverlay(path)) return birthtimeMs < this.since;
+    if (this.isOld(ctimeMs)) return true;
+    if (birthtimeMs > 0 && !isOnOverlay(path)) return this.isOld(birthtimeMs);
     return namesIn(path).some((name) => this.oldEntry(join(path, name)));
   }
 }
