@@ -27,14 +27,18 @@ test('a start answers while the server is still on its way, and its retry makes 
   vi.stubEnv('AUTOLOOP_TEMPORAL_CLI', join(folder, 'temporal'));
 
   const lock = await acquire(inHome('workers', 'start.lock'));
-  await expect(startInTime(options, 10)).rejects.toThrow('starts no second run');
-  lock.release();
-  const answer = await until(() => startInTime(options, 1000));
-  expect(answer).toMatchObject({ already_started: true, worker_running: false });
-  expect(answer.notes.at(-1)).toContain('still starting');
-  writeFiles(folder, { go: '' });
-  await startsFinished();
-  expect(list()).toMatchObject([{ id: answer.id }]);
+  try {
+    await expect(startInTime(options, 10).finally(lock.release)).rejects.toThrow('starts no second run');
+    await until(() => list().length > 0);
+    const answer = await until(() => startInTime(options, 1000));
+    expect(answer).toMatchObject({ id: list()[0].id, already_started: true, worker_running: false });
+    expect(answer.notes.at(-1)).toContain('still starting');
+  } finally {
+    // The server now fails, and so the workers end.
+    writeFiles(folder, { go: '' });
+    await startsFinished();
+  }
+  expect(list()).toHaveLength(1);
 });
 
 test('other options, another plan or another id make another run, and so does asking again after a stop', async () => {
