@@ -8,30 +8,39 @@ import { existingRun, readConfig } from '../records/run-directory.js';
 /** Clients commonly give up after 60 s. */
 const ANSWER_WITHIN_MS = 45_000;
 
-const starts = new Set<Promise<unknown>>();
+interface Start {
+  /** Known once the run has a directory. */
+  run?: { id: string; isNew: boolean };
+  finished: Promise<void>;
+}
+
+/** By request, the starts whose outcome no caller has had. A retry that began anew might never be in time either. */
+const unanswered = new Map<string, Start>();
+const underWay = new Set<Promise<void>>();
 
 /** Answers in time, however long the start takes. Asking again gives the same run. */
 export async function startInTime(options: StartOptions, withinMs = ANSWER_WITHIN_MS): Promise<object> {
-  let run: { id: string; isNew: boolean } | undefined;
-  const starting = prepareOnce(options).then(async (prepared) => {
-    run = prepared;
-    const { worker_running, ended_at } = localStatus(prepared.id);
-    if (!worker_running && ended_at === null) await detach(prepared.id, {});
+  const request = JSON.stringify(options);
+  const earlier = unanswered.get(request);
+  const start = earlier ?? begin(options);
+  unanswered.set(request, start);
+  await Promise.race([start.finished, sleep(withinMs, null, { ref: false })]).catch((error: unknown) => {
+    unanswered.delete(request);
+    throw error;
   });
-  starts.add(starting);
-  await Promise.race([
-    starting.finally(() => starts.delete(starting)),
-    sleep(withinMs, null, { ref: false }),
-  ]);
+  const { run } = start;
   if (!run) {
     throw new Error(
       'The run is still being set up, as can happen with a large repository. Call autoloop_start again with the same input to get its id. That starts no second run.',
     );
   }
 
+  unanswered.delete(request);
+
+  const isNew = run.isNew && !earlier;
   const status = localStatus(run.id);
   const { notes, warnings } = readConfig(existingRun(run.id));
-  if (!run.isNew)
+  if (!isNew)
     notes.unshift(
       'The same request had already started this run, so no other was started. For a second one, give a new task_id.',
     );
@@ -39,8 +48,22 @@ export async function startInTime(options: StartOptions, withinMs = ANSWER_WITHI
     notes.push(
       `Its worker is still starting: on first use it fetches the Temporal server. Ask for the status in a minute or two. Its log is ${status.task_dir}/worker.log.`,
     );
-  return { ...status, already_started: !run.isNew, notes, warnings };
+  return { ...status, already_started: !isNew, notes, warnings };
 }
 
 /** A start that is cut short would leave a run with no worker. */
-export const startsFinished = (): Promise<unknown> => Promise.allSettled(starts);
+export const startsFinished = (): Promise<unknown> => Promise.allSettled(underWay);
+
+function begin(options: StartOptions): Start {
+  const start: Start = {
+    finished: prepareOnce(options)
+      .then(async (run) => {
+        start.run = run;
+        const { worker_running, ended_at } = localStatus(run.id);
+        if (!worker_running && ended_at === null) await detach(run.id, {});
+      })
+      .finally(() => underWay.delete(start.finished)),
+  };
+  underWay.add(start.finished);
+  return start;
+}

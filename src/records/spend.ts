@@ -55,7 +55,7 @@ export class Spend {
   add(entry: Entry): void {
     this.open.push(entry);
     if (entry.cost_usd) this.notional = this.notional !== false && entry.notional === true;
-    appendLine(this.path, entry);
+    appendLine(this.path, entry, { durable: true });
   }
 
   /** Hands `record` what was spent up to and in `iteration` and is in no record yet. */

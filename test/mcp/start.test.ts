@@ -29,8 +29,7 @@ test('a start answers while the server is still on its way, and its retry makes 
   const lock = await acquire(inHome('workers', 'start.lock'));
   try {
     await expect(startInTime(options, 10).finally(lock.release)).rejects.toThrow('starts no second run');
-    await until(() => list().length > 0);
-    const answer = await until(() => startInTime(options, 1000));
+    const answer = await until(() => startInTime(options, 10));
     expect(answer).toMatchObject({ id: list()[0].id, already_started: true, worker_running: false });
     expect(answer.notes.at(-1)).toContain('still starting');
   } finally {

@@ -193,8 +193,8 @@ function finish(turn: Turn, { stopReason, usage }: Acp.PromptResponse): Outcome 
 }
 
 /** An error that the program sent, and not the end of the connection. */
-const isAnswer = (error: unknown): error is Acp.RequestError =>
-  error instanceof Error && typeof (error as Acp.RequestError).code === 'number';
+const isAnswer = (error: unknown): error is Error & Acp.ErrorResponse =>
+  error instanceof Error && 'code' in error && typeof error.code === 'number';
 
 /**
  * The protocol has a code only for a missing login. Some programs give the HTTP status as the code, and the
