@@ -3,7 +3,7 @@ import { columnCalled, defaultColumn, hintedColumn, unitOfColumn } from './colum
 import { FORMATS } from './formats/index.js';
 import { directionOfUnit } from './names.js';
 import type { Output } from './output.js';
-import { casesOf, columnsOf, matchingCases, valueIn, type Case } from './results.js';
+import { casesIn, columnsOf, matchingCases, repetitionsOf, valueIn, type Case } from './results.js';
 import type { FormatName, MetricSource, Reading, ReadingStyle } from './source.js';
 
 /** Their names and values are stored with every reading. */
@@ -16,7 +16,7 @@ type Source = MetricSource & { format: FormatName };
 
 /** The geometric mean of a benchmark tool's cases. */
 export function readByFormat(output: Output, source: Source, baseline?: ReadingStyle): Reading {
-  const all = casesOf(output.samplesOf(source.format));
+  const all = casesIn(output, source.format);
   if (all.length === 0) return { failure: `the output holds no results of ${FORMATS[source.format].title}.` };
   if (baseline) return combine(all, baseline);
 
@@ -47,6 +47,7 @@ export function readByFormat(output: Output, source: Source, baseline?: ReadingS
     rule: 'format',
     column,
     cases: cases.map(({ name }) => name),
+    repetitions: Math.max(...cases.map((each) => repetitionsOf(each, column))),
   });
   const warnings = doubtsOf(source, cases, column);
   return 'value' in reading && warnings.length > 0 ? { ...reading, warnings } : reading;
@@ -63,6 +64,8 @@ function combine(all: Case[], style: ReadingStyle): Reading {
     if (!found)
       return { failure: `the baseline had the case "${name}", and this output has no ${column} for it.` };
     if (another) return { failure: `several cases are now called "${name}".` };
+    if (repetitionsOf(found, column) > (style.repetitions ?? Infinity))
+      return { failure: `the case "${name}" has more results than any had at the baseline.` };
     const value = valueIn(found, column, unit);
     if (value === null)
       return {

@@ -57,8 +57,7 @@ function locate({ text }: Output, name: string, baseline?: ReadingStyle): Found 
     return { rule: 'metric_line', places, by_name: true };
   if (baseline?.by_name) return byName(text, name);
   // With only one number, no other can be taken for it.
-  if (!baseline || (!/\d[^]*?\s\D*\d/.test(text.slice(0, 10_000)) && text.length <= 10_000))
-    return byAnyRule(text, name);
+  if (!baseline || lastMatches(text, /\d\S*/g).length === 1) return byAnyRule(text, name);
   if (baseline.rule === 'name') return { rule: 'name', places: after(text, name, SPACE), by_name: false };
   const line = lastLine(text);
   if (baseline.rule === 'last_line') return isNumber(line) || isNumberAndUnit(line) ? byLastLine(text) : null;

@@ -13,7 +13,7 @@ export type Doubt = { refuse?: string; warn?: string } | null;
 const SUMMARY = /^(?:results?|score|value|metric|total|overall|final|best|mean|average|avg|median|geomean)$/i;
 const isTotal = ({ path }: Leaf) =>
   path.some((step) => /^(?:totals?|overall|summary|final)$/i.test(String(step)));
-const COUNT = /(?:[^su]s|count|size|pid|id|seed|code|status|n)$/i;
+const COUNT = /(?:\p{L}{2}[^su]s|count|size|pid|seed|code|status)$/iu;
 
 /** Of the last of several values that have the metric's name. */
 export function doubtOfRepeats(output: Output, places: Place[], name: string, looksLikeLog: boolean): Doubt {
@@ -70,6 +70,7 @@ function evidenceAgainst(output: Output, name: string): string | null {
 
   const tool = output.tool;
   if (tool) return `the output is that of ${FORMATS[tool].title}`;
+  if (namesTime(name) && namesTime(last.label) && !last.heading) return null;
   if (isInTable(sightings, last, name)) return 'it is one cell of a table';
   const isCount = /^\d+$/.test(last.digits) && COUNT.test(last.label) && !namesTime(last.prefix);
   return namesTime(name) && isCount ? 'it is a count, not a time' : null;
@@ -86,9 +87,13 @@ function isInTable(sightings: Sighting[], last: Sighting, name: string): boolean
   const isCell = ({ prefix }: Sighting) => !/[:=]\s*$/.test(prefix);
   if (!row.every(isCell)) return false;
   const unlabelled = row.filter(({ label }) => label === '').length;
-  const isLikeAbove =
-    above.length === row.length && above.every(isCell) && above[0]?.rowLabel !== last.rowLabel;
-  return unlabelled >= 2 || (last.heading !== '' && unlabelled > 0) || (isLikeAbove && last.rowLabel !== '');
+  if (unlabelled >= 2 || (last.heading !== '' && (unlabelled > 0 || above.length > 0))) return true;
+  // Rows that each have a name of their own and as many numbers, as those of `time -p`.
+  const rows = [0, 1, 2].map((up) => sightings.filter(({ row: index }) => index === last.row - up));
+  const names = new Set(rows.map((cells) => cells[0]?.rowLabel).filter(Boolean));
+  const isAlike = (cells: Sighting[]) =>
+    cells.length === row.length && cells.every(isCell) && cells.at(-1)?.suffix === '';
+  return names.size === rows.length && rows.every(isAlike);
 }
 
 /** Whether the two share a word, or differ by a slip of the finger. */

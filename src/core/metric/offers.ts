@@ -10,9 +10,10 @@ import { pathText } from './json-path.js';
 import { likelyDirection, namesRate, namesTime, wordsOf } from './names.js';
 import type { Output } from './output.js';
 import { patternFor } from './patterns.js';
-import { casesOf, columnsOf, matchingCases } from './results.js';
+import { casesIn, columnsOf, matchingCases } from './results.js';
 import { sightingsIn, type Sighting } from './sightings.js';
 import type { FormatName, MetricSource, Reading, SourceKeys } from './source.js';
+import { isTime } from './units.js';
 
 /** A value in a command's output, and how a goal would read it. */
 export interface Offer {
@@ -47,7 +48,7 @@ export function offersIn(output: Output, wanted: Wanted): Offer[] {
 }
 
 function toolOffers(output: Output, format: FormatName, wanted: Wanted): Offer[] {
-  const cases = casesOf(output.samplesOf(format));
+  const cases = casesIn(output, format);
   const columns = columnsOf(cases);
   const main = defaultColumn(cases, FORMATS[format], { name: wanted.name }) ?? columns[0] ?? '';
   const named = wanted.name
@@ -73,8 +74,8 @@ function toolOffers(output: Output, format: FormatName, wanted: Wanted): Offer[]
       const keys = { format, ...(glob !== undefined && { case: glob }), ...(!isDefault && { column }) };
       const reading = readByFormat(output, { name, ...keys });
       const label = (count: number) =>
-        `${column} of ${count === 1 ? (Object.keys(casesIn(reading))[0] ?? '') : `${count} cases, by their geometric mean`}`;
-      return offerOf(reading, name, label(Object.keys(casesIn(reading)).length), keys, column);
+        `${column} of ${count === 1 ? (Object.keys(combined(reading))[0] ?? '') : `${count} cases, by their geometric mean`}`;
+      return offerOf(reading, name, label(Object.keys(combined(reading)).length), keys, column);
     });
 }
 
@@ -107,22 +108,25 @@ function jsonOffers(output: Output, { name }: Wanted): Ranked[] {
 
 function textOffers(output: Output, { name }: Wanted): Ranked[] {
   const ranked = sightingsIn(output.text)
-    .filter(({ prefix }) => !/(?:±|\+\/-)\s*$/.test(prefix))
+    .filter(({ prefix }) => !/(?:±|\+\/?-)\s*$/.test(prefix))
     .map((sighting) => ({ sighting, about: relevance(sighting, name) }))
     .sort((a, b) => b.about - a.about || b.sighting.row - a.sighting.row);
   const offers: Ranked[] = [];
   for (const { sighting, about } of ranked.slice(0, MOST_TRIED)) {
     const pattern = offers.length < MOST_OFFERS ? patternFor(sighting, output.text) : null;
     if (pattern === null) continue;
-    const { label, heading, rowLabel, trailer } = sighting;
-    const isOwn = label.length > 1 && label !== rowLabel;
-    const parts = isOwn ? [label] : [rowLabel, heading || (label ? '' : trailer)];
-    const called = parts.filter(Boolean).join(' ') || trailer || 'value';
+    const called = describe(sighting);
     const own = name || wordsOf(called).join('_').slice(0, 60) || 'value';
     const reading = readByPattern(output, { name: own, pattern });
     offers.push(...offerOf(reading, own, called, { pattern }, called).map((offer) => ({ ...offer, about })));
   }
   return offers;
+}
+
+function describe({ label, heading, rowLabel, trailer }: Sighting): string {
+  if (label.length > 1 && !rowLabel.endsWith(label)) return label;
+  const column = heading || (label || rowLabel.includes(trailer) ? '' : trailer);
+  return `${rowLabel} ${column}`.trim() || 'value';
 }
 
 function relevance(
@@ -132,12 +136,15 @@ function relevance(
   const isAside = /[([][^)\]]*$/.test(prefix) && !/[:=]\s*$/.test(prefix);
   const looksMeasured = /[.,:]/.test(digits) || /^[%k]/.test(suffix);
   const named = Math.max(
-    heading && label === rowLabel ? 0 : likeness(label, name),
+    heading && rowLabel.endsWith(label) ? 0 : likeness(label, name),
     0.9 * likeness(trailer, name),
     0.9 * likeness(heading, name),
     0.8 * likeness(rowLabel, name),
   );
-  return named + (looksMeasured ? 0.1 : 0) + (rowLabel ? 0.05 : 0) - (isAside ? 0.5 : 0);
+  const fitsUnit = namesTime(name) && isTime(trailer);
+  return (
+    named + (fitsUnit ? 0.5 : 0) + (looksMeasured ? 0.1 : 0) + (rowLabel ? 0.05 : 0) - (isAside ? 0.5 : 0)
+  );
 }
 
 /** From 0 to 3: how surely a label means the metric. With no name, how surely it means any metric. */
@@ -170,7 +177,7 @@ export function offerOf(
   return [{ name, label: oneLine(label, 100), value, unit, direction: likelyDirection(meaning, unit), keys }];
 }
 
-const casesIn = (reading: Reading) => ('cases' in reading && reading.cases) || {};
+const combined = (reading: Reading) => ('cases' in reading && reading.cases) || {};
 
 const withoutScore = ({ name, label, value, unit, direction, keys }: Ranked): Offer => ({
   name,

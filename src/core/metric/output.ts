@@ -33,7 +33,8 @@ export class Output {
   /** The benchmark tool whose results it holds, or of a long text, whose results it ends with. */
   get tool(): FormatName | null {
     const rows = rowsOf(this.text.slice(-RECOGNISED_CHARS));
-    const fits = (name: FormatName) => FORMATS[name].json(this.documents).length + FORMATS[name].text(rows).length > 0;
+    const fits = (name: FormatName) =>
+      FORMATS[name].json(this.documents).length + FORMATS[name].text(rows).length > 0;
     return FORMAT_NAMES.find(fits) ?? null;
   }
 

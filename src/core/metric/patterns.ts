@@ -20,26 +20,23 @@ export function patternFor(sighting: Sighting, text: string): string | null {
 /** The plainest first. */
 function drafts({ digits, prefix, suffix, label, trailer, section }: Sighting): string[] {
   const exact = groupFor(digits, suffix);
-  // This also takes "nan", which must not be passed over for an earlier value.
-  const loose =
-    exact === PLAIN && !/^[,;]\S|^\/|^\s*\(?[-=]+>/.test(suffix) && !/^\p{L}{4}/u.test(suffix)
-      ? '(\\S+)'
-      : exact + (suffix.startsWith(',') ? ',' : '');
-  const fromStart = `^\\s*${outline(prefix.trimStart())}`;
-  const next = /^\s+[^\s\d]+/.exec(suffix.replace(/^\S+/, ''))?.[0];
-  const isFirst = prefix.search(NUMBERS) === -1;
+  // A whole word also takes "nan", which must not be passed over for an earlier value.
+  const isWord = exact === PLAIN && !/^(?:[,;]\S|\/|\s*[-=]+>|\p{L}{4})/u.test(suffix);
+  const group = isWord ? '(\\S+)' : exact + (suffix.startsWith(',') ? ',' : '');
+  const start = `^\\s*${outline(prefix.trimStart())}`;
+  const [firstNumber] = prefix.match(NUMBERS) ?? [];
+  const isFollowed = trailer !== '' && suffix.trimStart().startsWith(trailer) && !isChangeable(trailer);
+  const [, nextWord] = /^\S*(\s+[^\s\d]+)/.exec(suffix) ?? [];
   return [
-    isFirst && /\p{L}/u.test(prefix) && prefix.length < 60 && fromStart + loose,
-    label && `(?<![\\w/.-])${spaced(prefix.slice(prefix.lastIndexOf(label)))}${loose}`,
-    trailer &&
-      suffix.trimStart().startsWith(trailer) &&
-      !isChangeable(trailer) &&
-      `${exact}\\s*${escapeRegExp(trailer)}`,
-    fromStart + loose,
-    next && `${fromStart}${exact}\\S*${spaced(next)}`,
-    // The first number of a row may be its name, as in "size 1024".
-    `^\\s*${outline(prefix.trimStart(), 1)}${loose}`,
-    section && `^\\s*${spaced(section)}\\s*$[^]*?${fromStart}${loose}`,
+    firstNumber === undefined && /\p{L}/u.test(prefix) && prefix.length < 60 && start + group,
+    label && `(?<![\\w/.-])${spaced(prefix.slice(prefix.lastIndexOf(label)))}${group}`,
+    isFollowed && `${exact}\\s*${escapeRegExp(trailer)}`,
+    start + group,
+    nextWord && !isChangeable(nextWord.trim()) && `${start}${exact}\\S*${spaced(nextWord)}`,
+    !/\d/.test(suffix) && `${start}${exact}${spaced(suffix)}$`,
+    section && `^\\s*${spaced(section)}\\s*$[^]*?${start}${group}`,
+    // A whole number that starts a row may be its name, as in "size 1024".
+    /^\d+$/.test(firstNumber ?? '') && `^\\s*${outline(prefix.trimStart(), 1)}${group}`,
   ].filter((pattern): pattern is string => typeof pattern === 'string' && pattern !== '');
 }
 
@@ -58,13 +55,8 @@ function outline(prefix: string, kept = 0): string {
   for (const { 0: digits, index } of [...prefix.matchAll(NUMBERS)].slice(kept)) {
     const [withUnit = '', unit = ''] = /^\s*([\p{L}/]+)/u.exec(prefix.slice(index + digits.length)) ?? [];
     const hasUnit = isChangeable(unit);
-    pattern +=
-      spaced(prefix.slice(from, index)) +
-      (hasUnit
-        ? String.raw`[\d.,]+\s*\S+?`
-        : /,\d{3}/.test(digits)
-          ? String.raw`[\d.,]+`
-          : String.raw`[^\s,]+`);
+    const number = hasUnit || digits.includes(',') ? String.raw`[\d.,]+` : String.raw`[^\s,]+`;
+    pattern += spaced(prefix.slice(from, index)) + number + (hasUnit ? String.raw`\s*\S+?` : '');
     from = index + digits.length + (hasUnit ? withUnit.length : 0);
   }
   return pattern + spaced(prefix.slice(from));
@@ -73,4 +65,7 @@ function outline(prefix: string, kept = 0): string {
 /** Whether a tool would print another unit for a larger value, as "s" for "ms". */
 const isChangeable = (word: string) => unitAfter(word.split('/')[0] ?? '') !== null;
 
-const spaced = (text: string) => escapeRegExp(text).replace(/\s+/g, '\\s+');
+const spaced = (text: string) =>
+  escapeRegExp(text)
+    .replace(/\s+/g, '\\s+')
+    .replace(/(?:\\\.){3,}/g, '\\.+');

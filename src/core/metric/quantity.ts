@@ -1,5 +1,5 @@
 import { oneLine } from '../text.js';
-import { convertUnit, isTimeOrSize } from './units.js';
+import { convertUnit, isTime, isTimeOrSize } from './units.js';
 
 const DIGITS = String.raw`[-+−]?(?:\d+|(?=\.\d))(?:[.,]\d+)*(?:\.?e[-+]?\d+)?`;
 const UNIT = String.raw`[\p{L}%][\p{L}%/]*`;
@@ -50,7 +50,10 @@ export function readDuration(text: string): Quantity | null {
 /** The unit of time, size or rate that `rest` starts with. Any other word after a number is only a word. */
 export function unitAfter(rest: string): string | null {
   const word = unitIn(` ${rest}`);
-  return word !== null && (isTimeOrSize(word) || MAGNITUDE.test(word) || /[%/]/.test(word)) ? word : null;
+  if (word === null) return null;
+  const [what = '', per] = word.split('/');
+  const isRate = per !== undefined && (isTime(per) || /^(?:op|iter|it)$/.test(per));
+  return isRate || what === '%' || isTimeOrSize(what) || MAGNITUDE.test(what) ? word : null;
 }
 
 /** Whether the number that `text` starts with shows that a comma in it is no decimal mark. */

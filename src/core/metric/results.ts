@@ -1,7 +1,9 @@
 import { head, oneLine } from '../text.js';
 import { median } from './cases.js';
 import type { Sample } from './formats/format.js';
-import { escapeRegExp } from './output.js';
+import { FORMATS } from './formats/index.js';
+import { escapeRegExp, type Output } from './output.js';
+import type { FormatName } from './source.js';
 import { convertUnit } from './units.js';
 
 /** One case of a benchmark, with all that was measured of it. */
@@ -15,10 +17,11 @@ export interface Case {
 
 const NAME_CHARS = 200;
 
-export function casesOf(samples: Sample[]): Case[] {
+export function casesIn(output: Output, format: FormatName): Case[] {
+  const printed = output.samplesOf(format);
   const cases = new Map<string, { short: string; full: string; samples: Sample[] }>();
   const sharing = new Map<string, number>();
-  for (const sample of samples) {
+  for (const sample of FORMATS[format].repeats ? printed : numbered(printed)) {
     const [short, full] = [sample.case, sample.fullName ?? sample.case];
     if (!cases.has(full)) {
       cases.set(full, { short, full, samples: [] });
@@ -33,7 +36,25 @@ export function casesOf(samples: Sample[]): Case[] {
   }));
 }
 
-/** The cases of that name, or else those that it matches as a glob. Names hold "/" and "[", so only `*`, `?` and `{a,b}` are special. */
+/** Tells cases of one name apart by their order, as when two crates each have a "parse". */
+function numbered(samples: Sample[]): Sample[] {
+  const seen = new Map<string, number>();
+  const keyOf = (sample: Sample) => `${sample.column} ${sample.fullName ?? sample.case}`;
+  const counted = samples.map((sample) => {
+    const turn = (seen.get(keyOf(sample)) ?? 0) + 1;
+    seen.set(keyOf(sample), turn);
+    return { sample, name: sample.fullName ?? sample.case, turn };
+  });
+  const shared = new Set(counted.filter(({ turn }) => turn > 1).map(({ name }) => name));
+  return counted.map(({ sample, name, turn }) =>
+    shared.has(name) ? { ...sample, fullName: `${name} #${turn}` } : sample,
+  );
+}
+
+/**
+ * The cases of that name, or else those that it matches as a glob. These names are not paths, and often
+ * hold "/" and "[", so only `*`, `?` and `{a,b}` are special.
+ */
 export function matchingCases(cases: Case[], glob: string): Case[] {
   const source = glob.replace(/\{([^{}]*,[^{}]*)\}|[^]/g, (char, choices?: string) =>
     choices === undefined ? wildcards(char) : `(?:${choices.split(',').map(wildcards).join('|')})`,
@@ -54,6 +75,9 @@ export function matchingCases(cases: Case[], glob: string): Case[] {
 export const columnsOf = (cases: Case[]): string[] => [
   ...new Set(cases.flatMap(({ samples }) => samples.map(({ column }) => column))),
 ];
+
+export const repetitionsOf = ({ samples }: Case, column: string): number =>
+  samples.filter((sample) => sample.column === column).length;
 
 /** The median of the case's repetitions, in `unit`. Null if one of them can't be converted. */
 export function valueIn({ samples }: Case, column: string, unit: string | null): number | null {

@@ -1,3 +1,4 @@
+import { headingAt, isCsvRow, isHeader, RULE } from './headings.js';
 import { unitAfter } from './quantity.js';
 
 /** A number in the output, with the words around it that may say what it is. */
@@ -32,62 +33,37 @@ const standalone = (number: string) =>
   new RegExp(String.raw`(?<![\p{L}\p{N}_.#]|[\p{L}\p{N}][/-]|\d:)(?:${number})(?![\d_]|[.:-]\d)`, 'gu');
 export const NUMBERS = standalone(`${DURATION}|-?${GROUPED}|-?${PLAIN}`);
 const FIELDS = standalone(`-?${PLAIN}`);
-const WORD = /[\p{L}_][\p{L}\p{N}_/.%@-]*/gu;
 /** Past a scale and an aside, as in "21.4k (± 2%) i/s". */
 const TRAILER = /^(?:[kKMGB](?=\s))?\s*(?:\([^)]*\)\s*)?([\p{L}%][\p{L}_/%]*)/u;
 /** An index may come first, as in "| 0 | pack |". */
 const ROW_LABEL = /^\P{L}*?(?<![\p{L}\d] ?)(\p{L}[\p{L}\p{N}_/. -]*?)(?=$|[^\p{L}\p{N}_/. -]| {2}| [-\d])/u;
-const RULE = /^[\s\-=─━┼├┤+|:]{5,}$/;
 
 /** The numbers in the end of the text, in order. */
 export function sightingsIn(whole: string): Sighting[] {
-  let start =
-    whole.length <= SEARCHED_CHARS
-      ? 0
-      : whole.indexOf('\n', whole.length - SEARCHED_CHARS) + 1 || whole.length;
+  const earliest = whole.length - SEARCHED_CHARS;
+  let start = earliest <= 0 ? 0 : whole.indexOf('\n', earliest) + 1 || whole.length;
   const lines = whole.slice(start).split('\n');
-  let [header, section] = ['', ''];
+  let [header, isNear, section] = ['', false, ''];
   return lines.flatMap((line, row) => {
     const lineStart = start;
     start += line.length + 1;
+    if (line.trim() === '') isNear = false;
     if (line.length > LONGEST_LINE || RULE.test(line)) return [];
-    const isCsv = header.includes(',') && header.split(',').length === line.split(',').length;
-    const numbers = [...line.matchAll(isCsv ? FIELDS : NUMBERS)];
+    const numbers = [...line.matchAll(isCsvRow(header, line) ? FIELDS : NUMBERS)];
     if (numbers.length === 0) section = line.trim() || section;
-    const isHeader =
-      /\S(?:\s{2,}|\t|,(?! )| [|│] )\S/.test(line) && (numbers.length === 0 || isUnderlined(lines, row));
-    if (isHeader || line.trim() === '') header = line;
-    if (isHeader) return [];
+    if (isHeader(lines, row, numbers.length > 0)) {
+      [header, isNear] = [line, true];
+      return [];
+    }
 
     const rowLabel = ROW_LABEL.exec(line)?.[1] ?? '';
     return numbers.map(({ 0: digits, index }) => {
       const [prefix, suffix] = [line.slice(0, index), line.slice(index + digits.length)];
-      const heading = /[:=]\s*$/.test(prefix)
-        ? ''
-        : isCsv
-          ? (header.split(',')[prefix.split(',').length - 1]?.trim() ?? '')
-          : wordAbove(header, index + digits.length / 2);
-      const trailer = TRAILER.exec(suffix)?.[1] ?? '';
-      return {
-        digits,
-        row,
-        start: lineStart + index,
-        prefix,
-        suffix,
-        label: labelIn(prefix),
-        trailer,
-        rowLabel,
-        heading,
-        section,
-      };
+      const heading = /[:=]\s*$/.test(prefix) ? '' : headingAt(header, line, index, isNear);
+      const words = { label: labelIn(prefix), trailer: TRAILER.exec(suffix)?.[1] ?? '', rowLabel, heading };
+      return { digits, row, start: lineStart + index, prefix, suffix, section, ...words };
     });
   });
-}
-
-/** A header may hold a number, if it opens its block and has a rule under it. */
-function isUnderlined(lines: string[], row: number): boolean {
-  const above = lines[RULE.test(lines[row - 1] ?? '') ? row - 2 : row - 1] ?? '';
-  return RULE.test(lines[row + 1] ?? '') && above.trim() === '' && !/\d\.\d/.test(lines[row] ?? '');
 }
 
 function labelIn(prefix: string): string {
@@ -98,13 +74,4 @@ function labelIn(prefix: string): string {
   const isUnit =
     number !== undefined && !/[:=]\s*["']?$/.test(prefix) && (gap === '' || unitAfter(word) !== null);
   return isUnit ? '' : word;
-}
-
-function wordAbove(header: string, column: number): string {
-  const gap = ({ 0: word, index }: RegExpExecArray) => Math.abs(index + word.length / 2 - column);
-  return (
-    [...header.replace(/\([^)]*\)/g, (aside) => ' '.repeat(aside.length)).matchAll(WORD)].sort(
-      (a, b) => gap(a) - gap(b),
-    )[0]?.[0] ?? ''
-  );
 }

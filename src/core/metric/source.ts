@@ -82,6 +82,8 @@ export const readingStyleSchema = z.object({
   decimal_point: z.boolean().optional(),
   column: z.string().optional(),
   cases: z.array(z.string()).optional(),
+  /** The most results that one case had. */
+  repetitions: z.number().optional(),
 });
 export type ReadingStyle = z.output<typeof readingStyleSchema>;
 

@@ -15,6 +15,8 @@ export interface Format {
   json(documents: unknown[]): Sample[];
   /** Nothing, if the text is not the tool's. */
   text(lines: string[]): Sample[];
+  /** Whether the tool can repeat a case, with a result each time. Otherwise two of one name are two cases. */
+  repeats?: true;
   /** The column that says the same as the main one, the other way up. */
   reciprocal?: string;
 }

@@ -5,6 +5,7 @@ const PROCESSORS = /-\d+$/;
 
 export const go: Format = {
   title: 'go test -bench',
+  repeats: true,
 
   /** `go test -json` wraps the text, in pieces, and packages may take turns. */
   json(documents) {

@@ -10,6 +10,7 @@ const BOOKKEEPING = /^(?:\w*_index|repetitions|threads|iterations|real_time|cpu_
 
 export const googleBenchmark: Format = {
   title: 'Google Benchmark',
+  repeats: true,
 
   json: (documents) =>
     documents

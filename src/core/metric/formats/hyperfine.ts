@@ -10,13 +10,20 @@ const UNITS = { mean: 's', median: 's', min: 's', max: 's', user: 's', system: '
 export const hyperfine: Format = {
   title: 'hyperfine',
 
-  json: (documents) =>
-    documents
-      .flatMap((document) => items(field(document, 'results')))
-      .flatMap((result) => {
-        const command = textField(result, 'command');
-        return command === undefined ? [] : withCpu(samplesOf(result, { case: command }, UNITS));
-      }),
+  json(documents) {
+    // Exported to /dev/stdout, the results so far are written again after each command.
+    const results = documents.flatMap((document) => items(field(document, 'results')));
+    const distinct = new Map(
+      results.map((result) => [
+        `${textField(result, 'command') ?? ''} ${Number(field(result, 'mean'))}`,
+        result,
+      ]),
+    );
+    return [...distinct.values()].flatMap((result) => {
+      const command = textField(result, 'command');
+      return command === undefined ? [] : withCpu(samplesOf(result, { case: command }, UNITS));
+    });
+  },
 
   text(lines) {
     let command = 'command';
