@@ -1,15 +1,17 @@
 import { createHash } from 'node:crypto';
-import { lstatSync, readFileSync, statSync, truncateSync } from 'node:fs';
-import { join } from 'node:path';
+import { mkdirSync, readFileSync, statSync, truncateSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { LIMITS, overLimit } from '../core/limits.js';
 import type { Rejection } from '../core/judge/ratchet.js';
 import { outsideScope } from '../core/scope/scope.js';
 import { listOf, oneLine } from '../core/text.js';
 import type { Checkout } from '../checkout/checkout.js';
 import { ignorePattern } from '../checkout/throwaway-git.js';
+import { replaceStrayBytes } from '../git/file-names.js';
 import { GitError } from '../git/git.js';
-import { GITLINK, removal } from '../git/store.js';
-import { isWithin, writeText } from '../system/files.js';
+import type { Change } from '../git/store.js';
+import { GITLINK, isAttributesFile } from '../git/tree.js';
+import { writeText } from '../system/files.js';
 import { diskProblem } from '../system/home.js';
 import { memoized } from '../records/memo.js';
 import type { OpenRun } from '../records/open-run.js';
@@ -40,69 +42,103 @@ export async function captureCandidate(
   attempt: Attempt,
   signal: AbortSignal,
 ): Promise<Candidate> {
-  const { pool, config } = run;
-  const refuse = (gate: Rejection['gate'], reason: string) => {
+  const { pool } = run;
+  const refuse = ({ gate, reason }: Rejection) => {
     writeText(diffPath(run, attempt.iteration), '');
     return { parent: attempt.parent, commit: null, diff_hash: null, rejection: { gate, reason } };
   };
 
-  const tooLarge = (paths: string[]) => {
-    const sizes = paths
-      .filter((path) => checkout.holds(path))
-      .map((path) => lstatSync(join(checkout.dir, path), { throwIfNoEntry: false })?.size ?? 0);
-    const size = sizes.reduce((sum, one) => sum + one, 0);
-    return (
-      size > LIMITS.changedFiles &&
-      refuse('agent_error', overLimit('what the agent changed', size, LIMITS.changedFiles))
-    );
-  };
-
-  const spared = [...checkout.providedPatterns, ignorePattern(taskDir)];
-  let tree: string;
-  try {
-    // Before git stores it for good: a checkpoint left lying about can be many gigabytes.
-    const additions = await checkout.files.additions(spared);
-    const refusal = tooLarge(additions);
-    if (refusal) return refusal;
-    tree = await checkout.files.snapshot(spared, additions, signal);
-  } catch (error) {
-    if (!(error instanceof GitError) || diskProblem()) throw error;
-    return refuse('agent_error', `what the agent left can't be committed (${oneLine(error.message, 300)})`);
-  }
   const before = await pool.visible(attempt.parent);
-  const all = await pool.store.changes(before, tree);
-  // A negation in .gitignore outranks what was spared.
-  const notItsOwn = all.filter(
-    ({ path, added }) => added && (checkout.isProvided(path) || isWithin(path, taskDir)),
-  );
-  const changes = all.filter((change) => !notItsOwn.includes(change));
-  if (changes.length === 0) return refuse('no_change', 'the agent changed nothing');
-  if (notItsOwn.length > 0) tree = await pool.store.graft(tree, notItsOwn.map(removal));
+  const stored = await storeFiles(checkout, before, taskDir, signal);
+  if ('gate' in stored) return refuse(stored);
+  const { tree, changes } = stored;
+  if (changes.length === 0) return refuse({ gate: 'no_change', reason: await whyNoChange(checkout) });
 
-  const paths = changes.map(({ path }) => path);
-  const refusal = tooLarge(paths);
-  if (refusal) return refusal;
-  const hidden = await pool.trackedHidden();
+  const hidden = await pool.trackedHidden(attempt.parent);
   const whole = hidden.length > 0 ? await pool.store.graft(tree, hidden) : tree;
   const candidate = await commitChange(run, attempt, whole, [before, tree]);
+  return { ...candidate, rejection: (await objectionTo(run, before, tree, changes)) ?? candidate.rejection };
+}
 
-  const strays = outsideScope(config.scope, paths);
-  if (strays.length > 0)
+/** Stores the checkout's files as a tree, unless there is a reason not to. */
+async function storeFiles(
+  { files, providedPatterns }: Checkout,
+  before: string,
+  taskDir: string,
+  signal: AbortSignal,
+): Promise<{ tree: string; changes: Change[] } | Rejection> {
+  const sizeOf = (paths: string[]) =>
+    paths.reduce((sum, path) => sum + (files.holds(path) ? (files.stat(path)?.size ?? 0) : 0), 0);
+  try {
+    const [touched, additions] = await Promise.all([
+      files.touched(),
+      files.additions([...providedPatterns, ignorePattern(taskDir)]),
+    ]);
+    const paths = [...touched, ...additions];
+    // Before git stores it for good: a checkpoint can be many gigabytes. One written again as it was is no change.
+    const size =
+      sizeOf(paths) > LIMITS.changedFiles ? sizeOf([...(await files.modified()), ...additions]) : 0;
+    if (size > LIMITS.changedFiles)
+      return { gate: 'agent_error', reason: overLimit('what the agent changed', size, LIMITS.changedFiles) };
+    return await files.snapshot(before, paths, signal);
+  } catch (error) {
+    if (!(error instanceof GitError) || diskProblem()) throw error;
     return {
-      ...candidate,
-      rejection: { gate: 'scope', reason: `it changes what it may not: ${listOf(strays)}` },
+      gate: 'agent_error',
+      reason: `what the agent left can't be committed (${oneLine(error.message, 300)})`,
     };
+  }
+}
+
+async function whyNoChange(checkout: Checkout): Promise<string> {
+  const inSubmodules = await checkout.changedWithin(
+    checkout.pool.spec.provisions.submodules.map(({ path }) => path),
+  );
+  return inSubmodules.length > 0
+    ? `the agent changed only files inside a submodule, which a commit can't hold: ${names(inSubmodules)}`
+    : 'the agent changed nothing';
+}
+
+/** What the changed paths alone show to be wrong. */
+async function objectionTo(
+  { pool: { store }, config: { scope, provisions } }: OpenRun,
+  before: string,
+  tree: string,
+  changes: Change[],
+): Promise<Rejection | null> {
+  const paths = changes.map(({ path }) => path);
+  const strays = outsideScope(scope, paths);
+  if (strays.length > 0) return { gate: 'scope', reason: `it changes what it may not: ${names(strays)}` };
   const nested = changes.find(({ mode }) => mode === GITLINK);
   if (nested)
     return {
-      ...candidate,
-      rejection: {
-        gate: 'agent_error',
-        reason: `${nested.path} is a git repository of its own, and a commit can't hold its files`,
-      },
+      gate: 'agent_error',
+      reason: `${names([nested.path])} is a git repository of its own, and a commit can't hold its files`,
     };
-  return candidate;
+  if (paths.some(isAttributesFile)) {
+    // Taking frozen data out of LFS would leave a pointer in its place.
+    const frozen = outsideScope(
+      scope,
+      (await store.entries(tree)).map(({ path }) => path),
+    );
+    const converted = await store.convertedDifferently(before, tree, frozen);
+    if (converted.length > 0)
+      return {
+        gate: 'scope',
+        reason: `its .gitattributes would alter files that it may not change: ${names(converted)}`,
+      };
+  }
+  const written = changes.filter(({ mode }) => mode.startsWith('100')).map(({ path }) => path);
+  const unstorable = provisions.lfs === 'pointers' ? await store.underLfs(tree, written) : [];
+  if (unstorable.length > 0)
+    return {
+      gate: 'agent_error',
+      reason: `${names(unstorable)} belongs in Git LFS, and git-lfs is not installed`,
+    };
+  return null;
 }
+
+const names = (paths: string[]) => replaceStrayBytes(listOf(paths), '?');
 
 /** The same change on top of a newer incumbent. */
 export function rebase(
@@ -117,6 +153,7 @@ export function rebase(
     rejection: { gate, reason },
   });
   return memoized({ records: run.dir, iteration, name: `rebase-${parent.slice(0, 12)}` }, async () => {
+    await run.pool.ready();
     const tree = await run.pool.store.cherryPick(parent, commit);
     if (tree === null) return refuse('conflict', 'it conflicts with a change that was kept in the meantime');
     const changed = (await run.pool.store.changes(parent, tree)).map(({ path }) => path);
@@ -124,7 +161,7 @@ export function rebase(
     // Git follows renames, so a change can land on another path.
     const strays = outsideScope(run.config.scope, changed);
     if (strays.length > 0)
-      return refuse('scope', `once rebased, it changes what it may not: ${listOf(strays)}`);
+      return refuse('scope', `once rebased, it changes what it may not: ${names(strays)}`);
     return commitChange(run, attempt, tree, [parent, tree]);
   });
 }
@@ -138,8 +175,10 @@ async function commitChange(
 ): Promise<Candidate> {
   const { store } = run.pool;
   const path = diffPath(run, iteration);
-  const [commit] = await Promise.all([
-    store.commit(tree, parent, `autoloop(iter-${iteration}): ${hypothesis}`),
+  mkdirSync(dirname(path), { recursive: true });
+  const commit = await store.commit(tree, parent, `autoloop(iter-${iteration}): ${hypothesis}`);
+  await Promise.all([
+    store.secure(commit),
     store.git([
       '-c',
       'core.quotePath=false',

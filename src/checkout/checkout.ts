@@ -1,5 +1,5 @@
-import { existsSync, lstatSync, mkdirSync, rmSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { existsSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { FinalError } from '../core/errors.js';
 import { removePath } from '../system/copy.js';
 import { isWithin, readIfThere, readJson, writeText } from '../system/files.js';
@@ -23,12 +23,16 @@ export class Checkout {
   private provided: Provided | null = null;
   /** What it was last reset to. */
   commit: string | null = null;
+  /** The commit that set-up runs on. It is the user's own, so that no candidate has a hand in what set-up provides. */
+  origin: string;
+  /** Whether its `.git` has the commit's ancestors. */
+  history = false;
 
   constructor(
     readonly pool: CheckoutPool,
-    name: string,
-    private readonly origin = pool.spec.base,
+    private readonly name: string,
   ) {
+    this.origin = pool.spec.base;
     this.dir = join(pool.spec.work, name);
     this.workspace = join(this.dir, pool.spec.scope.prefix, '.');
     this.meta = join(pool.spec.work, 'meta', name);
@@ -37,14 +41,15 @@ export class Checkout {
 
   async reset(commit: string, signal: AbortSignal, alsoIgnored: string[] = []): Promise<void> {
     for (const name of ['evaluated', 'held.json']) rmSync(join(this.meta, name), { force: true });
-    const visible = await this.pool.visible(commit);
+    // Outside the attempt below, so that a commit which the store lacks doesn't cost the folder.
+    await this.pool.attributesOf(commit);
     this.commit = commit;
     // An unconfined agent could have reached in here from its own checkout.
     if (!this.pool.spec.confined) this.files.distrust();
     // Whatever was done to the folder, a new one mends it.
-    if (await this.restore(visible, alsoIgnored).catch(() => false)) return;
+    if (await this.restore(commit, alsoIgnored).catch(() => false)) return;
     await this.build(signal);
-    await this.restore(visible, alsoIgnored);
+    await this.restore(commit, alsoIgnored);
   }
 
   /** Removes the folder and all that is known of it. The next `reset` builds it anew. */
@@ -67,8 +72,7 @@ export class Checkout {
   async holding<T>(name: string, work: () => Promise<T>, isFinal: (result: T) => boolean): Promise<T> {
     const path = join(this.meta, 'held.json');
     const held = readJson<{ name: string; result: T }>(path);
-    if (held?.name === name && existsSync(this.dir) && (this.provided ??= Provided.load(this.dir, this.meta)))
-      return held.result;
+    if (held?.name === name && existsSync(this.dir) && this.loadProvided()) return held.result;
     const result = await work();
     if (isFinal(result)) writeText(path, JSON.stringify({ name, result }));
     return result;
@@ -76,12 +80,7 @@ export class Checkout {
 
   /** Whether the path is really in the folder, with no link on the way that could lead out of it. */
   holds(path: string): boolean {
-    const parent = dirname(path);
-    if (parent === '.') return true;
-    return (
-      this.holds(parent) &&
-      lstatSync(join(this.dir, parent), { throwIfNoEntry: false })?.isDirectory() !== false
-    );
+    return this.files.holds(path);
   }
 
   /** Ignore patterns for what was provided. The user's `data/` would miss a link of that name. */
@@ -118,59 +117,69 @@ export class Checkout {
   }
 
   environment(): Record<string, string> {
-    const root = this.pool.spec.repository?.root;
-    return root ? relocatedEnvironment(root, this.dir, existsSync) : {};
+    const { repository } = this.pool;
+    return repository
+      ? relocatedEnvironment(repository.first_root ?? repository.root, this.dir, existsSync)
+      : {};
   }
 
   /** False if only a new set-up can bring back what it provided. */
   private async restore(commit: string, alsoIgnored: string[]): Promise<boolean> {
-    const provided = (this.provided ??= Provided.load(this.dir, this.meta));
-    if (!provided || !existsSync(this.dir)) return false;
+    const provided = this.loadProvided();
+    if (!provided || !this.hasOrigin(provided) || !existsSync(this.dir)) return false;
+    await this.checkOut(commit, provided.roots, alsoIgnored);
+    return provided.restore(this.pool, this.others);
+  }
+
+  /** Leaves the commit's visible files, the `provided` paths and a new `.git`. */
+  private async checkOut(commit: string, provided: string[], alsoIgnored: string[] = []): Promise<void> {
+    const { pool, history } = this;
+    const [visible, attributes] = [await pool.visible(commit), await pool.attributesOf(commit)];
     const gitDir = join(this.dir, '.git');
     rmSync(gitDir, { recursive: true, force: true });
-    const restoreFiles = async () => {
-      await this.files.checkOut(commit);
-      await this.files.clean(this.providedPatterns);
-    };
+    const ignored = [...provided, ...alsoIgnored];
+    // Neither may be left running when the other fails.
     const results = await Promise.allSettled([
-      restoreFiles(),
-      writeThrowawayGit(
-        this.pool,
-        gitDir,
-        commit,
-        [...provided.roots, ...alsoIgnored],
-        join(this.meta, 'pack'),
-      ),
+      this.files.reset(visible, attributes, provided.map(ignorePattern)),
+      writeThrowawayGit(pool, { gitDir, commit: visible, history, ignored, cache: join(this.meta, 'pack') }),
     ]);
     for (const result of results) if (result.status === 'rejected') throw result.reason;
-    copyIndex(this.files.index, gitDir);
-    return provided.restore(this.pool);
+    copyIndex(this.files.index, join(gitDir, 'index'));
   }
 
-  /** Set-up always runs on the origin, so that no candidate has a hand in what it provides. */
   private async build(signal: AbortSignal): Promise<void> {
-    const { goal, records } = this.pool.spec;
+    const { pool, origin } = this;
+    const { base, goal, records } = pool.spec;
     await this.discard();
     for (const folder of [this.meta, this.dir]) mkdirSync(folder, { recursive: true });
-    const visible = await this.pool.visible(this.origin);
-    await this.files.checkOut(visible);
-    const given = await provide(this.pool, this.dir);
-    const made = goal.checkout.setup_cmd
-      ? await this.setUp(goal.checkout.setup_cmd, visible, given, join(records, 'setup.log'), signal)
-      : [];
-    this.provided = await Provided.record(this.dir, this.meta, [...given, ...made]);
+    const given = await provide(pool, this.dir, origin, this.others);
+    const { setup_cmd } = goal.checkout;
+    const made = setup_cmd ? await this.setUp(setup_cmd, given, join(records, 'setup.log'), signal) : [];
+    this.provided = await Provided.record(
+      this.dir,
+      this.meta,
+      [...given, ...made],
+      origin === base ? undefined : origin,
+    );
   }
 
+  private loadProvided(): Provided | null {
+    return (this.provided ??= Provided.load(this.dir, this.meta));
+  }
+
+  private hasOrigin({ origin = this.pool.spec.base }: Provided): boolean {
+    return origin === this.origin;
+  }
+
+  /** What the pool's other checkouts hold, where set-up has left the same in them as it would here. */
+  private readonly others = (): Provided[] =>
+    readdirSync(join(this.pool.spec.work, 'meta'))
+      .flatMap((name) => (name === this.name ? [] : (named(this.pool, name).loadProvided() ?? [])))
+      .filter((provided) => this.hasOrigin(provided));
+
   /** Runs the set-up command, and returns the topmost paths that it made. */
-  private async setUp(
-    command: string,
-    commit: string,
-    given: string[],
-    log: string,
-    signal: AbortSignal,
-  ): Promise<string[]> {
-    await writeThrowawayGit(this.pool, join(this.dir, '.git'), commit, given, join(this.meta, 'pack'));
-    copyIndex(this.files.index, join(this.dir, '.git'));
+  private async setUp(command: string, given: string[], log: string, signal: AbortSignal): Promise<string[]> {
+    await this.checkOut(this.origin, given);
     const { code, ending, output } = await this.run(command, { timeoutMs: SETUP_TIMEOUT_MS, log, signal });
     if (code !== 0) throw new FinalError(`checkout.setup_cmd ${ending}:\n${output.trim()}`);
     return this.files.untracked(given.map(ignorePattern));
@@ -178,8 +187,12 @@ export class Checkout {
 }
 
 /** The pool's checkout of that name. `origin` is the commit that its set-up runs on, which must be the user's own. */
-export function checkoutAt(pool: CheckoutPool, name: string, origin = pool.spec.base): Checkout {
-  const key = `${name} ${origin}`;
-  if (!pool.checkouts.has(key)) pool.checkouts.set(key, new Checkout(pool, name, origin));
-  return pool.checkouts.get(key) as Checkout;
-}
+export const checkoutAt = (pool: CheckoutPool, name: string, origin = pool.spec.base): Checkout =>
+  Object.assign(named(pool, name), { origin });
+
+/** The checkout that an agent works in. It has the repository's history where the pool does. */
+export const agentCheckout = (pool: CheckoutPool, lane: number): Checkout =>
+  Object.assign(checkoutAt(pool, `agent-${lane}`), { history: pool.hasHistory });
+
+const named = (pool: CheckoutPool, name: string) =>
+  pool.shared(`checkout ${name}`, () => new Checkout(pool, name));

@@ -1,48 +1,53 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { copyPath, removePath } from '../system/copy.js';
+import { onDisk } from '../git/file-names.js';
+import type { TreeEntry } from '../git/tree.js';
+import { copyPath } from '../system/copy.js';
+import { topmost } from '../system/files.js';
+import { copyAny, removeAny } from './any-name.js';
 import type { Checkout } from './checkout.js';
 import type { CheckoutPool } from './pool.js';
 
 /** Saves the hidden files, once: tracked ones as the base commit has them, the others as the user does. */
 export function hiddenFolder(pool: CheckoutPool): Promise<string> {
-  const { records, repository, provisions } = pool.spec;
+  const { base, records, repository, provisions } = pool.spec;
   return pool.folder(join(records, 'hidden'), async (draft) => {
     for (const path of provisions.hidden) {
       const source = join(repository?.root ?? '', path);
-      if (repository && !path.startsWith('/') && existsSync(source))
-        await copyPath(source, join(draft, path), { follow: true });
+      if (repository && !path.startsWith('/') && existsSync(onDisk(source)))
+        await copyAny(source, join(draft, path), { follow: true });
     }
-    await pool.store.export(await pool.trackedHidden(), draft);
+    await pool.store.export(base, pathsOf(await pool.trackedHidden()), draft);
   });
 }
 
 /** Puts the hidden paths in the checkout for as long as `work` takes. */
 export async function withHiddenPaths<T>(checkout: Checkout, work: () => Promise<T>): Promise<T> {
   const { pool, dir } = checkout;
-  const saved = await pool.trackedHidden();
-  const tracked = await pool.trackedHidden(checkout.commit ?? checkout.evaluated ?? pool.spec.base);
-  const paths = [
-    ...pool.spec.provisions.hidden.filter((path) => !path.startsWith('/')),
-    ...[...new Set([...saved, ...tracked])].map(({ path }) => path),
-  ];
+  const commit = checkout.commit ?? checkout.evaluated ?? pool.spec.base;
+  const [saved, tracked] = [await pool.trackedHidden(), await pool.trackedHidden(commit)];
+  const inside = pool.spec.provisions.hidden.filter((path) => !path.startsWith('/'));
+  const paths = topmost([...inside, ...pathsOf(saved), ...pathsOf(tracked)]);
   if (paths.length === 0) return work();
-  const remove = async () => {
-    for (const path of paths) if (checkout.holds(path)) await removePath(join(dir, path));
+  const remove = async (some: string[]) => {
+    for (const path of some) if (checkout.holds(path)) await removeAny(join(dir, path));
   };
   // What the candidate's code left there must not pass for hidden data.
-  await remove();
+  await remove(paths);
   try {
     await copyPath(`${await hiddenFolder(pool)}/.`, dir).catch((error: unknown) => {
       // With a link in place of a folder on the way, the command goes without its data, and fails.
       if (paths.every((path) => checkout.holds(path))) throw error;
     });
+    // A later commit of the user's may track other hidden files than the base.
     if (tracked !== saved) {
-      for (const { path } of saved) if (checkout.holds(path)) await removePath(join(dir, path));
-      await pool.store.export(tracked, dir);
+      await remove(pathsOf(saved));
+      await pool.store.export(commit, pathsOf(tracked), dir);
     }
     return await work();
   } finally {
-    await remove();
+    await remove(paths);
   }
 }
+
+const pathsOf = (entries: TreeEntry[]) => entries.map(({ path }) => path);

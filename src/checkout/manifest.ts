@@ -1,11 +1,14 @@
-import { lstatSync, readdirSync, type Stats } from 'node:fs';
+import { createHash } from 'node:crypto';
+import { lstatSync, realpathSync, type Stats } from 'node:fs';
 import { join } from 'node:path';
 import { setImmediate as breathe } from 'node:timers/promises';
+import { fromBytes, namesIn, onDisk } from '../git/file-names.js';
 
 /** A stamp for each path that set-up provided. No program can set a file's ctime back. */
 export type Manifest = Map<string, string>;
 
 export const FOLDER = 'folder';
+const CACHES = /\/(__pycache__|\.cache|\.vite[^/]*)$/;
 
 export async function takeManifest(dir: string, roots: string[]): Promise<Manifest> {
   const manifest: Manifest = new Map();
@@ -26,6 +29,17 @@ export async function compareManifest(dir: string, roots: string[], manifest: Ma
   return { added, missing: [...manifest.keys()].filter((path) => !intact.has(path)) };
 }
 
+/** Changes when anything in a file or folder does, except in the caches that merely using it fills. */
+export async function fingerprint(path: string): Promise<string> {
+  const hash = createHash('sha256');
+  await walk(fromBytes(realpathSync.native(onDisk(path), 'buffer')), ['.'], (name, stats) => {
+    if (CACHES.test(name)) return false;
+    if (!stats.isDirectory()) hash.update(`${name}\0${contentStamp(stats)}`);
+    return true;
+  });
+  return hash.digest('hex');
+}
+
 export const stampOf = (stats: Stats): string =>
   stats.isDirectory() ? FOLDER : `${contentStamp(stats)}${stats.ctimeMs}`;
 
@@ -38,8 +52,8 @@ async function walk(dir: string, roots: string[], visit: (path: string, stats: S
   for (const [index, path] of queue.entries()) {
     // Synchronous calls are several times faster here, but heartbeats must get their turn.
     if (index % 2000 === 1999) await breathe();
-    const stats = lstatSync(join(dir, path), { throwIfNoEntry: false });
+    const stats = lstatSync(onDisk(join(dir, path)), { throwIfNoEntry: false });
     if (!stats || !visit(path, stats) || !stats.isDirectory()) continue;
-    for (const name of readdirSync(join(dir, path))) queue.push(`${path}/${name}`);
+    for (const name of namesIn(join(dir, path))) queue.push(`${path}/${name}`);
   }
 }

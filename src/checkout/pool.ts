@@ -1,9 +1,13 @@
-import { mkdirSync, readdirSync, renameSync, existsSync } from 'node:fs';
+import { existsSync, mkdirSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Goal } from '../core/goal/goal.js';
 import { matcher, type Scope } from '../core/scope/scope.js';
+import type { Conversion } from '../git/conversion.js';
+import { whereNow } from '../git/moved.js';
+import { isPartial } from '../git/objects.js';
 import type { Repository } from '../git/repository.js';
-import { removal, type Store, type TreeEntry } from '../git/store.js';
+import { FIXED_DATES, type Store } from '../git/store.js';
+import { isAttributesFile, removal, type TreeEntry } from '../git/tree.js';
 import { removePath } from '../system/copy.js';
 
 /** What a checkout gets besides the commit. Paths are relative to the repository. */
@@ -13,6 +17,12 @@ export interface Provisions {
   submodules: TreeEntry[];
   /** The hidden paths that the user's checkout holds, tracked or not. One outside it is absolute. */
   hidden: string[];
+  /** Other places with hidden data in them: a glob's matches in other worktrees, nested repositories, the LFS store. */
+  hidden_elsewhere?: string[];
+  /** A run of the first release has none, and converts nothing. */
+  conversion?: Conversion;
+  /** What checkouts hold of the base's files in Git LFS, if it has any: pointers where git-lfs is not installed. */
+  lfs?: 'contents' | 'pointers';
 }
 
 export interface PoolSpec {
@@ -33,10 +43,7 @@ export interface PoolSpec {
 
 /** A run's presence on one machine: its store, and what its checkouts are made from. */
 export class CheckoutPool {
-  private readonly made = new Map<string, Promise<unknown>>();
-  private readonly twins = new Map<string, string>();
-  /** By name. `checkoutAt` fills it. */
-  readonly checkouts = new Map<string, unknown>();
+  private readonly made = new Map<string, unknown>();
   readonly isHidden: (path: string) => boolean;
 
   constructor(
@@ -49,46 +56,47 @@ export class CheckoutPool {
     this.isHidden = matcher(inside, spec.scope.prefix);
   }
 
-  /** The hidden files that a commit tracks. A run's own commits have the base's, but the user's later ones may not. */
-  trackedHidden(commit = this.spec.base): Promise<TreeEntry[]> {
-    const { base, goal } = this.spec;
-    const isHidden = ({ path }: TreeEntry) => this.isHidden(path);
-    return this.once(`hidden in ${commit}`, async () => {
-      if (goal.holdout.hidden.length === 0) return [];
-      if (commit === base) return (await this.store.entries(base)).filter(isHidden);
-      const changed = (await this.store.changes(base, commit)).filter(isHidden);
-      if (changed.length === 0) return this.trackedHidden();
-      return (await this.store.entries(commit)).filter(isHidden);
+  /** Whether agents get the commits that lead up to theirs. Any commit may hold what is hidden today. */
+  get hasHistory(): boolean {
+    return this.spec.goal.holdout.hidden.length === 0 && !isPartial(this.store.dir);
+  }
+
+  /** The user's repository, where it is now. */
+  get repository(): Repository | null {
+    return this.spec.repository && whereNow(this.spec.repository);
+  }
+
+  /** Mends the store after a power cut, once. What the journal lacks, the user's branch may have. */
+  async ready(): Promise<void> {
+    await this.once('ready', () => {
+      const { repository } = this;
+      return this.store.journal.replay(repository ? [join(repository.gitDir, 'objects')] : []);
     });
+  }
+
+  /** The hidden files that a commit tracks. A run's own commits have the base's, but the user's later ones may not. */
+  async trackedHidden(commit = this.spec.base): Promise<TreeEntry[]> {
+    if (this.spec.goal.holdout.hidden.length === 0) return [];
+    const source = (await this.sinceBase(commit)).changesHidden ? commit : this.spec.base;
+    return this.once(`hidden in ${source}`, async () =>
+      (await this.store.entries(source)).filter(({ path }) => this.isHidden(path)),
+    );
+  }
+
+  /** The same for any two commits whose `.gitattributes` files are the same. */
+  async attributesOf(commit: string): Promise<string> {
+    return (await this.sinceBase(commit)).attributes;
   }
 
   /** The commit that checkouts are made from: `commit` itself, or a twin of it without the hidden files. */
   async visible(commit: string): Promise<string> {
+    await this.ready();
     const hidden = await this.trackedHidden(commit);
     if (hidden.length === 0) return commit;
-    const always = { GIT_AUTHOR_DATE: '2000-01-01T00:00:00Z', GIT_COMMITTER_DATE: '2000-01-01T00:00:00Z' };
-    const twin =
-      this.twins.get(commit) ??
-      (await this.store.commit(
-        await this.store.graft(commit, hidden.map(removal)),
-        null,
-        `autoloop: the visible files of ${commit}`,
-        always,
-      ));
-    this.twins.set(commit, twin);
-    return twin;
-  }
-
-  /** The files of a pack of the base's visible tree, which every throwaway `.git` links to. */
-  async basePack(): Promise<string[]> {
-    const folder = await this.folder(join(this.spec.work, 'pack'), async (draft) => {
-      const input = `${await this.visible(this.spec.base)}^{tree}\n`;
-      await this.store.git(
-        ['pack-objects', '--quiet', '--revs', '--window=0', '--compression=1', join(draft, 'pack')],
-        { input },
-      );
+    return this.once(`twin of ${commit}`, async () => {
+      const tree = await this.store.graft(commit, hidden.map(removal));
+      return this.store.commit(tree, null, `autoloop: the visible files of ${commit}`, FIXED_DATES);
     });
-    return readdirSync(folder).map((name) => join(folder, name));
   }
 
   /** A folder that is filled once, and is either whole or not there. */
@@ -104,10 +112,32 @@ export class CheckoutPool {
     });
   }
 
+  /** The one value that the key has for as long as the pool is open. */
+  shared<T>(key: string, make: () => T): T {
+    if (!this.made.has(key)) this.made.set(key, make());
+    return this.made.get(key) as T;
+  }
+
+  /** The same for work that may fail, and is then done again. */
   private once<T>(key: string, make: () => Promise<T>): Promise<T> {
-    const made = (this.made.get(key) as Promise<T> | undefined) ?? make();
-    this.made.set(key, made);
-    made.catch(() => this.made.delete(key));
-    return made;
+    return this.shared(key, () =>
+      make().catch((error: unknown) => {
+        this.made.delete(key);
+        throw error;
+      }),
+    );
+  }
+
+  private sinceBase(commit: string) {
+    return this.once(`since the base ${commit}`, async () => {
+      await this.ready();
+      const changes = commit === this.spec.base ? [] : await this.store.changes(this.spec.base, commit);
+      return {
+        changesHidden: changes.some(({ path }) => this.isHidden(path)),
+        attributes: changes
+          .flatMap(({ oid, path }) => (isAttributesFile(path) ? `${oid} ${path}\n` : []))
+          .join(''),
+      };
+    });
   }
 }

@@ -1,5 +1,3 @@
-import { lstatSync } from 'node:fs';
-import { join } from 'node:path';
 import { outsideScope } from '../core/scope/scope.js';
 import type { Checkout } from './checkout.js';
 
@@ -15,7 +13,7 @@ export async function watchFrozen(
   exempt: string[] | null,
 ): Promise<() => Promise<string[]>> {
   const { scope, provisions } = checkout.pool.spec;
-  const written = (path: string) => lstatSync(join(checkout.dir, path), { throwIfNoEntry: false })?.mtimeMs;
+  const written = (path: string) => checkout.files.stat(path)?.mtimeMs;
   const watched = exempt ? [] : outsideScope(scope, await checkout.files.all());
   const times = watched
     .filter((path) => !checkout.isProvided(path))

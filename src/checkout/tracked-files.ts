@@ -1,17 +1,27 @@
-import { rmSync, statSync, writeFileSync } from 'node:fs';
-import { fields, orNull } from '../git/git.js';
-import type { Store } from '../git/store.js';
+import { existsSync, lstatSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { hasStrayBytes, onDisk } from '../git/file-names.js';
+import { fields, joinFields, orNull, type GitOptions } from '../git/git.js';
+import type { Change, Store } from '../git/store.js';
+import { isAttributesFile } from '../git/tree.js';
+import { removePath } from '../system/copy.js';
+import { readIfThere, writeText } from '../system/files.js';
+import { copyIndex } from './throwaway-git.js';
 
 /** Past this many paths, naming them costs more than looking at all. */
 const MOST_NAMED = 50;
 /** About a thousand files. Below that, one git that looks at all is quicker than two that don't. */
 const LARGE_INDEX = 80_000;
 
-/** Git's view of a checkout, through an index that is kept outside it, where nothing that runs in it can reach. */
+/**
+ * Git's view of a checkout, through an index that is kept outside it, where nothing that runs in it can reach.
+ * Only `reset` writes that index. Two different files can convert to one blob, as an LFS file and its pointer
+ * do, and a git that refreshed the index would take the one for the other from then on.
+ */
 export class TrackedFiles {
   /** What the index holds. */
   private tree: string | null = null;
-  /** The files that differ from it, if nothing has run in the folder since they were all looked at. */
+  /** The files that may differ from it, if nothing has run in the folder since they were all looked at. */
   private drift: string[] | null = null;
 
   constructor(
@@ -25,69 +35,119 @@ export class TrackedFiles {
     this.drift = null;
   }
 
-  /** Makes each tracked file the commit's. In a large repository, it pays to touch only those known to differ. */
-  async checkOut(commit: string): Promise<void> {
-    const { tree, drift } = this;
-    [this.tree, this.drift] = [null, null];
-    rmSync(`${this.index}.lock`, { force: true });
-    const paths = tree && drift && (await this.differing(tree, drift, commit));
-    if (!paths || paths.length > MOST_NAMED || !(await this.restore(commit, paths)))
-      await this.git(['read-tree', '--reset', '-u', commit]);
-    this.tree = commit;
+  /** Leaves the commit's files, and what the `spared` patterns match. `attributes` is the pool's `attributesOf` it. */
+  async reset(commit: string, attributes: string, spared: string[]): Promise<void> {
+    const clean = () => this.git(['clean', '-ffdx', ...excluding(spared)]);
+    const stamp = `${this.index}.attributes`;
+    if ((readIfThere(stamp) ?? '') === attributes) {
+      await this.checkOut(commit);
+      // One that was left lying about has had a say in how the files were written.
+      if (!(await clean()).includes('.gitattributes')) return;
+    }
+    // Git does not write a file again because its attributes have changed.
+    this.drift = null;
+    rmSync(this.index, { force: true });
+    writeText(stamp, attributes);
+    await clean();
+    await this.checkOut(commit);
   }
 
-  /** Removes all that isn't tracked, ignored or not, but for what the patterns match. */
-  async clean(spared: string[]): Promise<void> {
-    await this.git(['clean', '-ffdxq', ...spared.map((pattern) => `--exclude=${pattern}`)]);
+  /** Whether the path is really in the folder, with no link on the way that could lead out of it. */
+  holds(path: string): boolean {
+    const parent = dirname(path);
+    return parent === '.' || (this.holds(parent) && this.stat(parent)?.isDirectory() !== false);
   }
 
   /** The topmost untracked paths, but for what the patterns match. */
   async untracked(spared: string[]): Promise<string[]> {
-    const listed = await this.git([
-      'ls-files',
-      '-z',
-      '--others',
-      '--directory',
-      ...spared.map((pattern) => `--exclude=${pattern}`),
-    ]);
-    return fields(listed).map((path) => path.replace(/\/$/, ''));
+    return this.list(['--others', '--directory', ...excluding(spared)]);
   }
 
-  async all(): Promise<string[]> {
-    return fields(await this.git(['ls-files', '-z']));
+  all(): Promise<string[]> {
+    return this.list([]);
   }
 
-  /** The files that a snapshot would add. */
-  async additions(spared: string[]): Promise<string[]> {
-    return fields(
-      await this.git([
-        'ls-files',
-        '-z',
-        '--others',
-        '--exclude-standard',
-        ...spared.map((pattern) => `--exclude=${pattern}`),
-      ]),
-    );
+  /** The files that are new, less what is ignored or `spared`. */
+  additions(spared: string[]): Promise<string[]> {
+    return this.list(['--others', '--exclude-standard', ...excluding(spared)]);
   }
 
-  /** The tree of what the folder holds now, less what is ignored or `spared`. `additions` saves a search for them. */
-  async snapshot(spared: string[], additions: string[], signal: AbortSignal): Promise<string> {
-    writeFileSync(`${this.index}.exclude`, spared.join('\n'));
-    [this.tree, this.drift] = [null, null];
-    rmSync(`${this.index}.lock`, { force: true });
-    await this.git(
-      ['-c', `core.excludesFile=${this.index}.exclude`, 'add', additions.length > 0 ? '--all' : '--update'],
-      signal,
-    );
-    const tree = await this.git(['write-tree']);
-    [this.tree, this.drift] = [tree, []];
-    return tree;
+  /** Tracked files that have been written or removed, perhaps to no effect. It reads few of them. */
+  async touched(): Promise<string[]> {
+    this.drift = fields(await this.git(['diff-files', '-z', '--name-only', '--ignore-submodules']));
+    const asCheckedOut = await this.asCheckedOut(this.drift);
+    return this.drift.filter((path) => !asCheckedOut.has(path));
   }
 
   /** Tracked files whose content or mode is no longer the commit's. */
   async modified(): Promise<string[]> {
-    this.drift = fields(await this.git(['diff', '-z', '--name-only', '--no-renames', '--ignore-submodules']));
-    return this.drift;
+    const touched = await this.touched();
+    const differing = new Set(touched.length > 0 ? await this.list(['--modified']) : []);
+    return touched.filter((path) => differing.has(path) || !this.holds(path));
+  }
+
+  /** Stores the paths as they are now, and returns the tree with them and how it differs from the commit. */
+  async snapshot(
+    commit: string,
+    paths: string[],
+    signal: AbortSignal,
+  ): Promise<{ tree: string; changes: Change[] }> {
+    const env = { GIT_INDEX_FILE: `${this.index}.snapshot` };
+    rmSync(`${env.GIT_INDEX_FILE}.lock`, { force: true });
+    copyIndex(this.index, env.GIT_INDEX_FILE);
+    const update = async (flags: string[], some: string[]) => {
+      if (some.length > 0)
+        await this.git(['update-index', ...flags, '-z', '--stdin'], { env, signal, input: joinFields(some) });
+    };
+    const isFile = (path: string) => this.holds(path) && !this.stat(path)?.isDirectory();
+    const isRepository = (path: string) =>
+      this.holds(path) && existsSync(onDisk(join(this.dir, path, '.git')));
+    const present = new Set(paths.filter((path) => isFile(path) || isRepository(path)));
+    await update(
+      ['--force-remove'],
+      paths.filter((path) => !present.has(path)),
+    );
+    await update(['--add', '--remove', '--replace'], [...present]);
+    const tree = await this.git(['write-tree'], { env });
+    return { tree, changes: await this.store.changes(commit, tree) };
+  }
+
+  stat(path: string) {
+    return lstatSync(onDisk(join(this.dir, path)), { throwIfNoEntry: false });
+  }
+
+  /** In a large repository, it pays to touch only the files that are known to differ. */
+  private async checkOut(commit: string): Promise<void> {
+    const { tree, drift } = this;
+    [this.tree, this.drift] = [null, null];
+    rmSync(`${this.index}.lock`, { force: true });
+    const paths = tree && drift && (await this.differing(tree, drift, commit));
+    if (!paths || !(await this.restore(commit, paths)))
+      await this.git(['read-tree', '--reset', '-u', commit]);
+    this.tree = commit;
+  }
+
+  /**
+   * A file that was committed before its attributes were, with CRLF or outside LFS, looks changed to git whenever
+   * git reads it. Of the paths, these are the ones that are still exactly what checking out made of them.
+   */
+  private async asCheckedOut(paths: string[]): Promise<Set<string>> {
+    const checkedOutAt = statSync(this.index).mtimeMs;
+    const unwritten = paths.filter((path) => {
+      const stats = this.holds(path) ? this.stat(path) : undefined;
+      return stats?.isFile() && stats.ctimeMs <= checkedOutAt;
+    });
+    if (unwritten.length === 0) return new Set();
+    const again = `${this.index}.again`;
+    try {
+      await this.git(['checkout-index', '--force', `--prefix=${again}/`, '-z', '--stdin'], {
+        input: joinFields(unwritten),
+      });
+      const read = (folder: string, path: string) => readFileSync(onDisk(join(folder, path)));
+      return new Set(unwritten.filter((path) => read(again, path).equals(read(this.dir, path))));
+    } finally {
+      await removePath(again);
+    }
   }
 
   /** Null where it isn't worth finding out. */
@@ -97,7 +157,10 @@ export class TrackedFiles {
     return [...new Set([...drift, ...(await this.store.changes(tree, commit)).map(({ path }) => path)])];
   }
 
+  /** False if the paths can't be restored by name. */
   private async restore(commit: string, paths: string[]): Promise<boolean> {
+    if (paths.length > MOST_NAMED || paths.some((path) => hasStrayBytes(path) || isAttributesFile(path)))
+      return false;
     // Where a file has become a folder or the other way round, one path lies within another.
     if (paths.some((path) => paths.some((other) => other.startsWith(`${path}/`)))) return false;
     const args = [
@@ -112,11 +175,14 @@ export class TrackedFiles {
     return paths.length === 0 || (await orNull(this.git(args))) !== null;
   }
 
-  private git(args: string[], signal?: AbortSignal): Promise<string> {
-    return this.store.git(args, {
-      cwd: this.dir,
-      signal,
-      env: { GIT_WORK_TREE: this.dir, GIT_INDEX_FILE: this.index },
-    });
+  private async list(flags: string[]): Promise<string[]> {
+    return fields(await this.git(['ls-files', '-z', ...flags])).map((path) => path.replace(/\/$/, ''));
+  }
+
+  private git(args: string[], options: GitOptions = {}): Promise<string> {
+    const env = { GIT_WORK_TREE: this.dir, GIT_INDEX_FILE: this.index, ...options.env };
+    return this.store.git(args, { ...options, cwd: this.dir, env });
   }
 }
+
+const excluding = (patterns: string[]) => patterns.map((pattern) => `--exclude=${pattern}`);

@@ -1,10 +1,13 @@
-import { rmSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import pLimit from 'p-limit';
 import { FinalError } from '../core/errors.js';
 import { CheckoutPool } from '../checkout/pool.js';
-import { fetchCommit, localPathOf, type Remote } from '../git/remote.js';
+import { NO_CONVERSION, type Conversion } from '../git/conversion.js';
+import { hasGitLfs } from '../git/lfs.js';
+import { fetchCommit, fetchLfsObjects, localPathOf, type Remote } from '../git/remote.js';
 import { Store } from '../git/store.js';
+import { removePath } from '../system/copy.js';
 import { inHome } from '../system/home.js';
 import { workerKey } from '../system/worker-identity.js';
 import type { RunConfig } from '../records/run-directory.js';
@@ -16,6 +19,9 @@ export interface RemoteRun extends Pick<RunConfig, 'base' | 'goal' | 'scope'> {
   sandbox: RunConfig['options']['sandbox'];
   /** Hidden paths outside the repository. */
   hidden: string[];
+  conversion?: Conversion;
+  /** Whether the commits come with LFS objects. */
+  lfs?: boolean;
 }
 
 const pools = new Map<string, Promise<CheckoutPool>>();
@@ -31,6 +37,9 @@ export function remoteRunOf({ base, goal, scope, remote, options, provisions }: 
       remote,
       sandbox: options.sandbox,
       hidden: provisions.hidden.filter((path) => path.startsWith('/')),
+      // The user's filters are programs on their machine.
+      conversion: provisions.conversion && { ...provisions.conversion, filters: {} },
+      lfs: provisions.lfs === 'contents',
     }
   );
 }
@@ -48,20 +57,31 @@ export async function remotePool(
   opening.catch(() => pools.delete(dir));
   const pool = await opening;
   for (const wanted of [run.base, commit])
-    await oneFetchAtATime(() => fetchCommit(pool.store, run.remote, wanted, signal));
+    await oneFetchAtATime(async () => {
+      await fetchCommit(pool.store, run.remote, wanted, signal);
+      if (run.lfs) await fetchLfsObjects(pool.store, run.remote, wanted, signal);
+    });
   return pool;
 }
 
 async function openPool(
   dir: string,
-  { base, goal, scope, sandbox, hidden, remote }: RemoteRun,
+  { base, goal, scope, sandbox, hidden, remote, conversion = NO_CONVERSION, lfs }: RemoteRun,
 ): Promise<CheckoutPool> {
   const unconfined = sandbox === 'off' ? 'it is off' : await sandboxProblem();
   if (unconfined && sandbox === 'require')
     throw new FinalError(`The sandbox is required, but on an evaluation worker ${unconfined}.`);
+  if (lfs && !hasGitLfs())
+    throw new FinalError(
+      'The repository has files in Git LFS, and an evaluation worker lacks git-lfs. Install it there.',
+    );
+  const store = join(dir, 'store.git');
+  // All that a power cut may have damaged here can be fetched again.
+  if (existsSync(join(store, 'info/attributes')) && (await new Store(store).journal.replay([])).length > 0)
+    await removePath(dir);
   // A worker that was killed in mid-fetch leaves its locks.
-  for (const lock of ['shallow.lock', 'config.lock']) rmSync(join(dir, 'store.git', lock), { force: true });
-  return new CheckoutPool(await Store.empty(join(dir, 'store.git'), base), {
+  for (const lock of ['shallow.lock', 'config.lock']) rmSync(join(store, lock), { force: true });
+  return new CheckoutPool(await Store.create(store, base, conversion), {
     base,
     goal,
     scope,

@@ -49,6 +49,9 @@ export function ownGit(cwd: string, args: string[], options: GitOptions = {}): P
 /** The fields of output that was asked for with `-z`. */
 export const fields = (output: string): string[] => output.split('\0').filter(Boolean);
 
+/** Input for `-z --stdin`. */
+export const joinFields = (list: string[]): string => list.map((field) => `${field}\0`).join('');
+
 /** For a question that git answers with its exit code. */
 export const orNull = (answer: Promise<string>): Promise<string | null> =>
   answer.catch((error: unknown) => {

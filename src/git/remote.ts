@@ -1,6 +1,11 @@
+import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { pathToFileURL } from 'node:url';
+import { fromBytes, toBytes } from './file-names.js';
 import { fields, userGit } from './git.js';
-import type { Store } from './store.js';
+import { lfsFiles, lfsObject } from './lfs.js';
+import { isPartial, isShallow } from './objects.js';
+import { FIXED_DATES, type Store } from './store.js';
 
 /** Where commits go to be evaluated elsewhere. Its refs are no branches, so they start nobody's CI. */
 export interface Remote {
@@ -11,48 +16,25 @@ export interface Remote {
 
 const WAIT_MS = 15 * 60_000;
 
-/** The stores whose remote has answered once. For the others, a failure is likelier a wrong setting than an outage. */
-const reached = new WeakSet<Store>();
-
-async function network(store: Store, args: string[], signal?: AbortSignal): Promise<string> {
-  const deadline = performance.now() + (signal && reached.has(store) ? WAIT_MS : 0);
-  for (let wait = 1000; ; wait = Math.min(2 * wait, 30_000)) {
-    try {
-      const output = await userGit(store.dir, args, {
-        env: { GIT_DIR: store.dir },
-        signal,
-        silenceMs: 120_000,
-      });
-      reached.add(store);
-      return output;
-    } catch (error) {
-      if (performance.now() >= deadline) throw error;
-      await sleep(wait, undefined, { signal });
-    }
-  }
-}
-
 /** Where the remote is on this machine, if it is. It holds the hidden files that are committed. */
 export const localPathOf = ({ url }: Remote): string => url.replace(/^file:\/\//, '');
 
 export async function pushCommit(
   store: Store,
-  { url, refs }: Remote,
+  remote: Remote,
   commit: string,
   signal: AbortSignal,
 ): Promise<void> {
+  const { url, refs } = remote;
+  const oids = await lfsObjectsHere(store, commit);
+  while (oids.length > 0)
+    await network(store, url, ['lfs', 'push', '--object-id', lfsUrl(remote), ...oids.splice(0, 500)], signal);
+  const sent = isShallow(store.dir) || isPartial(store.dir) ? await envelopeOf(store, commit) : commit;
+  const quietly = ['--no-signed', '--no-follow-tags', '--recurse-submodules=no'];
   await network(
     store,
-    [
-      'push',
-      '--progress',
-      '--no-signed',
-      '--no-follow-tags',
-      '--recurse-submodules=no',
-      '--',
-      url,
-      `${commit}:${refs}/${commit}`,
-    ],
+    url,
+    ['push', '--progress', ...quietly, '--', url, `${sent}:${refs}/${commit}`],
     signal,
   );
 }
@@ -65,12 +47,74 @@ export async function fetchCommit(
 ): Promise<void> {
   if (await store.has(commit)) return;
   const ref = `${refs}/${commit}`;
-  await network(store, ['fetch', '--progress', '--no-tags', '--depth=1', '--', url, `${ref}:${ref}`], signal);
+  await network(
+    store,
+    url,
+    ['fetch', '--progress', '--no-tags', '--depth=1', '--', url, `${ref}:${ref}`],
+    signal,
+  );
+  if (await store.has(commit)) return;
+  const enclosed = await store.git(['log', '--max-count=1', '--format=%B', ref]);
+  await store.git(['hash-object', '-t', 'commit', '-w', '--literally', '--stdin'], {
+    input: fromBytes(Buffer.from(enclosed, 'base64')),
+  });
+}
+
+export async function fetchLfsObjects(
+  store: Store,
+  remote: Remote,
+  commit: string,
+  signal: AbortSignal,
+): Promise<void> {
+  const files = await lfsFiles((args) => store.git(args), commit);
+  if (files.every(({ oid }) => existsSync(lfsObject(store.lfsFolder, oid)))) return;
+  // Whatever the worker's own settings would leave out.
+  const all = ['--include=', '--exclude='];
+  await network(store, remote.url, ['lfs', 'fetch', ...all, lfsUrl(remote), commit], signal);
 }
 
 export async function withdrawCommits(store: Store, { url, refs }: Remote): Promise<void> {
-  const listed = await network(store, ['ls-remote', '--', url, `${refs}/*`]);
+  const listed = await network(store, url, ['ls-remote', '--', url, `${refs}/*`]);
   const deletions = fields(listed.replace(/^\S+\t/gm, ':').replaceAll('\n', '\0'));
   while (deletions.length > 0)
-    await network(store, ['push', '--no-signed', '--', url, ...deletions.splice(0, 200)]);
+    await network(store, url, ['push', '--no-signed', '--', url, ...deletions.splice(0, 200)]);
+}
+
+/**
+ * A remote refuses a commit without its history, which shallow and partial clones lack. So they send another
+ * with the same files, whose message encloses the real one. Its parent is the base's, to send only what differs.
+ */
+async function envelopeOf(store: Store, commit: string): Promise<string> {
+  const base = await store.git(['rev-parse', 'refs/autoloop/base']);
+  const enclosed = toBytes(await store.git(['cat-file', 'commit', commit], { exact: true })).toString(
+    'base64',
+  );
+  const parent = commit === base ? null : await envelopeOf(store, base);
+  return store.commit(`${commit}^{tree}`, parent, enclosed, FIXED_DATES);
+}
+
+async function lfsObjectsHere(store: Store, commit: string): Promise<string[]> {
+  if (!store.hasLfsObjects) return [];
+  const oids = (await lfsFiles((args) => store.git(args), commit)).map(({ oid }) => oid);
+  return oids.filter((oid) => existsSync(lfsObject(store.lfsFolder, oid)));
+}
+
+const lfsUrl = ({ url }: Remote) => (url.startsWith('/') ? pathToFileURL(url).href : url);
+
+async function network(store: Store, url: string, args: string[], signal?: AbortSignal): Promise<string> {
+  const deadline = performance.now() + (signal && store.reached.has(url) ? WAIT_MS : 0);
+  for (let wait = 1000; ; wait = Math.min(2 * wait, 30_000)) {
+    try {
+      const output = await userGit(store.dir, ['-c', `lfs.storage=${store.lfsFolder}`, ...args], {
+        env: { GIT_DIR: store.dir, GIT_LFS_FORCE_PROGRESS: '1' },
+        signal,
+        silenceMs: 120_000,
+      });
+      store.reached.add(url);
+      return output;
+    } catch (error) {
+      if (performance.now() >= deadline) throw error;
+      await sleep(wait, undefined, { signal });
+    }
+  }
 }

@@ -1,41 +1,61 @@
-import { existsSync, mkdirSync, realpathSync, rmSync, statSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, realpathSync, rmSync, statSync, type Stats } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { InputError, messageOf } from '../core/errors.js';
+import { listOf, shellWord } from '../core/text.js';
 import { readIfThere } from '../system/files.js';
 import { fields, GitError, orNull, userGit } from './git.js';
-import { GITLINK, parseEntries, type TreeEntry } from './store.js';
+import { GITLINK, parseEntries, type TreeEntry } from './tree.js';
 
-/** The user's repository. Everything here only reads it, except `publishBranch`. */
+/** The user's repository. Everything here only reads it. */
 export interface Repository {
   root: string;
   gitDir: string;
   /** The workspace within it: empty, or ending in a slash. */
   prefix: string;
+  /** Tells the root from any other folder, even after a rename. */
+  folder_id?: string;
+  /** Where it was when the run began, if it has moved. Its virtual environments still name that place. */
+  first_root?: string;
 }
+
+export const folderId = ({ ino, birthtimeMs }: Stats): string => `${ino} ${birthtimeMs}`;
 
 export async function findRepository(workspace: string): Promise<Repository> {
   if (!statSync(workspace, { throwIfNoEntry: false })?.isDirectory()) {
     throw new InputError(`The workspace ${workspace} is not a folder.`);
   }
-  try {
-    const answer = await userGit(workspace, [
-      'rev-parse',
-      '--show-toplevel',
-      '--git-common-dir',
-      '--show-prefix',
-    ]);
-    const [root = '', gitDir = '', prefix = ''] = answer.split('\n');
-    return { root, gitDir: resolve(realpathSync(workspace), gitDir), prefix };
-  } catch (error) {
-    if (!(error instanceof GitError))
-      throw new InputError(`git could not be run: ${messageOf(error).split('\n')[0] ?? ''}. Install git.`);
-    if (!error.message.includes('not a git repository'))
-      throw new InputError(`The workspace ${workspace} can't be used. ${error.message}`);
-    throw new InputError(
-      `The workspace ${workspace} is not a git repository, nor in one. Run \`git init\` there and commit your files.`,
-    );
-  }
+  const answer = await userGit(workspace, [
+    'rev-parse',
+    '--show-toplevel',
+    '--git-common-dir',
+    '--show-prefix',
+  ]).catch((error: unknown) => {
+    throw new InputError(whyUnusable(workspace, error));
+  });
+  const [root = '', gitDir = '', prefix = ''] = answer.split('\n');
+  return {
+    root,
+    gitDir: resolve(realpathSync(workspace), gitDir),
+    prefix,
+    folder_id: folderId(statSync(root)),
+  };
+}
+
+function whyUnusable(workspace: string, error: unknown): string {
+  if (!(error instanceof GitError))
+    return `git could not be run: ${messageOf(error).split('\n')[0] ?? ''}. Install git.`;
+  const foreign = /dubious ownership in repository at '(.*)'$/m.exec(error.message)?.[1];
+  if (foreign)
+    return `Git won't work in ${foreign}, as it belongs to another user. If you trust it: git config --global --add safe.directory ${shellWord(foreign)}`;
+  if (!error.message.includes('not a git repository'))
+    return `The workspace ${workspace} can't be used. ${error.message}`;
+  const inside = readdirSync(workspace).filter((name) => existsSync(join(workspace, name, '.git')));
+  const mend =
+    inside.length > 0
+      ? `A run works on one repository, so start it in one of those below: ${listOf(inside)}.`
+      : 'Run `git init` there and commit your files.';
+  return `The workspace ${workspace} is not a git repository, nor in one. ${mend}`;
 }
 
 export const commitOf = (root: string, revision: string): Promise<string | null> =>
@@ -74,11 +94,18 @@ export async function ignoredPaths(root: string): Promise<string[]> {
 
 /** The ignore rules that are the user's own and not in any commit. */
 export async function personalIgnores({ root, gitDir }: Repository): Promise<string> {
-  const configured = await orNull(userGit(root, ['config', '--type=path', 'core.excludesFile']));
-  const global = configured ?? join(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'git/ignore');
-  return [resolve(root, global), join(gitDir, 'info/exclude')]
+  return [await globalFile(root, 'core.excludesFile', 'ignore'), join(gitDir, 'info/exclude')]
     .map((path) => `${readIfThere(path) ?? ''}\n`)
     .join('');
+}
+
+/** The file that a setting names, or else the one of this name among the user's git settings. */
+export async function globalFile(root: string, setting: string, name: string): Promise<string> {
+  const configured = await orNull(userGit(root, ['config', '--type=path', setting]));
+  return resolve(
+    root,
+    configured ?? join(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'git', name),
+  );
 }
 
 export const isCheckedOut = (root: string, submodule: TreeEntry): boolean =>
@@ -95,32 +122,4 @@ export async function exportSubmodule(root: string, submodule: TreeEntry, into: 
   rmSync(env.GIT_INDEX_FILE);
   for (const entry of await entriesAt(from, submodule.oid))
     if (entry.mode === GITLINK) await exportSubmodule(from, entry, to);
-}
-
-/**
- * The one write to the user's repository. Git itself refuses if the branch is checked out or has
- * commits of the user's. The result says why it was left where it is, or is null.
- */
-export async function publishBranch(
-  { root, gitDir }: Repository,
-  store: string,
-  branch: string,
-  commit: string,
-): Promise<string | null> {
-  const quietly = [
-    '--no-tags',
-    '--no-write-fetch-head',
-    '--no-recurse-submodules',
-    '--no-write-commit-graph',
-    '--no-prune',
-  ];
-  try {
-    const lock = join(gitDir, 'refs/heads', `${branch}.lock`);
-    // Git holds it for a moment. An old one is from a fetch of ours that was killed.
-    if (existsSync(lock) && Date.now() - statSync(lock).mtimeMs > 1000) rmSync(lock);
-    await userGit(root, ['fetch', ...quietly, '--', store, `${commit}:refs/heads/${branch}`]);
-    return null;
-  } catch (error) {
-    return messageOf(error);
-  }
 }

@@ -1,53 +1,116 @@
 import { randomUUID } from 'node:crypto';
-import { mkdirSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
+import { open } from 'node:fs/promises';
 import { join } from 'node:path';
-import { writeText } from '../system/files.js';
+import { readIfThere, writeText } from '../system/files.js';
 import { newMark } from '../shell/ownership.js';
-import { fields, GitError, ownGit, userGit, type GitOptions } from './git.js';
+import { configText, CONVERTING, type Conversion } from './conversion.js';
+import { fields, GitError, joinFields, ownGit, type GitOptions } from './git.js';
+import { Journal } from './journal.js';
+import { hasGitLfs, lfsFiles, lfsFolderOf, lfsObject, lfsObjectsAdded, shareLfsObjects } from './lfs.js';
+import { requireWhole, shareObjects } from './objects.js';
+import { findRepository } from './repository.js';
+import { objectFormat, parseEntries, type TreeEntry } from './tree.js';
 
-export interface TreeEntry {
-  mode: string;
-  oid: string;
-  path: string;
-}
+export { GITLINK, objectFormat, removal, type TreeEntry } from './tree.js';
 
-export const GITLINK = '160000';
+export type Change = TreeEntry & { added: boolean };
 
-// No line-end conversion or filter: what is measured is the commit, byte for byte.
-export const EXACT_BYTES = '* -text -filter -ident -working-tree-encoding\n';
+/** With these, the same commit made again has the same id. */
+export const FIXED_DATES = {
+  GIT_AUTHOR_DATE: '2000-01-01T00:00:00Z',
+  GIT_COMMITTER_DATE: '2000-01-01T00:00:00Z',
+};
 
 /** A bare repository of ours. Only the loop reads or writes it. */
 export class Store {
-  constructor(readonly dir: string) {}
+  readonly journal: Journal;
+  /** The remotes that have answered once. For the others, a failure is likelier a wrong setting than an outage. */
+  readonly reached = new Set<string>();
+  readonly lfsFolder: string;
+  /** Stands in for the user's `~/.config`. */
+  private readonly settings: string;
 
-  /** On one file system, a clone links the objects and takes no room. */
-  static async cloneOf(repository: string, dir: string, ignored: string): Promise<Store> {
-    await userGit(
-      repository,
-      ['clone', '--quiet', '--bare', '--template=', '--no-tags', '--dissociate', '--', '.', dir],
-      { env: { GIT_DEFAULT_REF_FORMAT: 'files' } },
-    );
-    writeText(join(dir, 'info/exclude'), ignored);
-    return new Store(dir).configure();
+  constructor(readonly dir: string) {
+    this.journal = new Journal(dir, (args, options) => this.git(args, options));
+    this.lfsFolder = join(dir, 'lfs');
+    this.settings = join(dir, 'settings');
   }
 
-  static async empty(dir: string, like: string): Promise<Store> {
+  /** A store for objects with ids `like` this one. */
+  static async create(dir: string, like: string, conversion: Conversion, ignored = ''): Promise<Store> {
     mkdirSync(dir, { recursive: true });
     await ownGit(dir, ['init', '--quiet', '--bare', '--template=', `--object-format=${objectFormat(like)}`]);
-    return new Store(dir).configure();
+    const store = new Store(dir);
+    // No ref holds a rejected candidate, and it is evidence all the same.
+    await store.git(['config', 'gc.pruneExpire', 'never']);
+    const files = {
+      'settings/git/config': configText(conversion),
+      'settings/git/attributes': conversion.globalAttributes,
+      'info/exclude': ignored,
+      'info/attributes': conversion.localAttributes,
+    };
+    for (const [name, text] of Object.entries(files))
+      writeText(join(dir, name), text, { durable: text !== '' });
+    return store;
   }
 
   git(args: string[], options: GitOptions & { cwd?: string } = {}): Promise<string> {
-    const env = { GIT_DIR: this.dir, ...newMark().env, ...options.env };
+    const env = {
+      GIT_DIR: this.dir,
+      XDG_CONFIG_HOME: this.settings,
+      GIT_CONFIG_GLOBAL: join(this.settings, 'git/config'),
+      ...newMark().env,
+      ...options.env,
+    };
     return ownGit(options.cwd ?? this.dir, args, { ...options, env });
   }
 
-  /** Brings in a commit that the user's repository has got since the store was made. */
-  async fetch(repository: string, commit: string): Promise<void> {
-    const refspec = `+${commit}:refs/autoloop/fetched/${commit}`;
-    await userGit(this.dir, ['fetch', '--no-tags', '--update-shallow', '--', repository, refspec], {
-      env: { GIT_DIR: this.dir },
-    });
+  /** What another repository needs to convert files as this one does. */
+  get conversionFiles(): { config: string; attributes: string } {
+    const read = (path: string) => readIfThere(join(this.dir, path)) ?? '';
+    return {
+      config: read('settings/git/config'),
+      attributes: `${read('settings/git/attributes')}\n${read('info/attributes')}`,
+    };
+  }
+
+  /** Brings in a commit of the user's, with its history and its LFS objects. On one file system they take no room. */
+  async fetch(repository: string, commit: string, ref = `refs/autoloop/fetched/${commit}`): Promise<void> {
+    const { root, gitDir } = await findRepository(repository);
+    await requireWhole(root, gitDir, commit);
+    await shareObjects(root, gitDir, this.dir);
+    writeText(join(this.dir, ref), `${commit}\n`, { durable: true });
+    const theirs = await lfsFolderOf(root, gitDir);
+    if (!existsSync(theirs) || !hasGitLfs()) return;
+    const oids = (await lfsFiles((args) => this.git(args), commit)).map(({ oid }) => oid);
+    await shareLfsObjects(oids, theirs, this.lfsFolder);
+  }
+
+  /** Once this returns, a power cut can't take the commit, provided that it can't take its parent. */
+  async secure(commit: string): Promise<void> {
+    await this.journal.add(commit);
+    for (const oid of await this.lfsObjectsAdded([`${commit}^!`])) {
+      const file = await open(lfsObject(this.lfsFolder, oid));
+      await file.sync().finally(() => file.close());
+    }
+  }
+
+  /** The commits whose parents a shallow clone lacks. */
+  get shallowCommits(): string[] {
+    return readIfThere(join(this.dir, 'shallow'))?.match(/.+/g) ?? [];
+  }
+
+  get hasLfsObjects(): boolean {
+    const objects = join(this.lfsFolder, 'objects');
+    return existsSync(objects) && readdirSync(objects).length > 0;
+  }
+
+  /** The LFS objects that the commits in a range added, and that are here. */
+  async lfsObjectsAdded(range: string[]): Promise<string[]> {
+    if (!this.hasLfsObjects) return [];
+    const oids = await lfsObjectsAdded((args) => this.git(args), range);
+    return oids.filter((oid) => existsSync(lfsObject(this.lfsFolder, oid)));
   }
 
   async has(commit: string): Promise<boolean> {
@@ -59,7 +122,7 @@ export class Store {
   }
 
   /** Each changed path as it is in `to`, with mode 000000 if it is gone. A rename is both of its paths. */
-  async changes(from: string, to: string): Promise<(TreeEntry & { added: boolean })[]> {
+  async changes(from: string, to: string): Promise<Change[]> {
     const parts = fields(
       await this.git(['diff-tree', '-r', '-z', '--no-renames', '--ignore-submodules=none', from, to]),
     );
@@ -74,15 +137,31 @@ export class Store {
     return this.withIndex(treeish, entries, (env) => this.git(['write-tree'], { env }));
   }
 
-  /** Writes the entries as files under `folder`. */
-  async export(entries: TreeEntry[], folder: string): Promise<void> {
+  /** Writes some of a commit's files under `folder`, as a checkout of it would hold them. */
+  async export(commit: string, paths: string[], folder: string): Promise<void> {
     mkdirSync(folder, { recursive: true });
-    await this.withIndex('--empty', entries, (env) =>
-      this.git(['checkout-index', '--all', '--force'], {
+    await this.withIndex(commit, [], (env) =>
+      this.git(['checkout-index', '--force', '-z', '--stdin'], {
         cwd: folder,
         env: { ...env, GIT_WORK_TREE: folder },
+        input: joinFields(paths),
       }),
     );
+  }
+
+  /** Those of the paths that the two trees' attributes turn into files in different ways. */
+  async convertedDifferently(one: string, other: string, paths: string[]): Promise<string[]> {
+    const [before, after] = await Promise.all([
+      this.attributes(one, CONVERTING, paths),
+      this.attributes(other, CONVERTING, paths),
+    ]);
+    return paths.filter((_, index) => before[index] !== after[index]);
+  }
+
+  /** Those of the paths that the tree's attributes put in Git LFS. */
+  async underLfs(tree: string, paths: string[]): Promise<string[]> {
+    const filters = await this.attributes(tree, ['filter'], paths);
+    return paths.filter((_, index) => filters[index] === 'lfs');
   }
 
   /** Plumbing runs no hooks, and signs nothing unless asked. */
@@ -112,6 +191,16 @@ export class Store {
     }
   }
 
+  /** For each path, the values of the named attributes. */
+  private async attributes(tree: string, names: string[], paths: string[]): Promise<string[]> {
+    const answer = await this.withIndex(tree, [], (env) =>
+      this.git(['check-attr', '--cached', '-z', '--stdin', ...names], { env, input: joinFields(paths) }),
+    );
+    // Each answer is a path, an attribute and its value.
+    const values = answer.split('\0').filter((_, index) => index % 3 === 2);
+    return paths.map((_, index) => values.slice(index * names.length, (index + 1) * names.length).join(' '));
+  }
+
   private async withIndex<T>(
     treeish: string,
     entries: TreeEntry[],
@@ -127,22 +216,4 @@ export class Store {
       rmSync(env.GIT_INDEX_FILE, { force: true });
     }
   }
-
-  private async configure(): Promise<this> {
-    writeText(join(this.dir, 'info/attributes'), EXACT_BYTES);
-    // No ref holds a rejected candidate, and it is evidence all the same.
-    await this.git(['config', 'gc.pruneExpire', 'never']);
-    return this;
-  }
-}
-
-export const objectFormat = (oid: string): string => (oid.length === 64 ? 'sha256' : 'sha1');
-
-export const removal = ({ oid, path }: TreeEntry): TreeEntry => ({ mode: '0', oid, path });
-
-export function parseEntries(lsTree: string): TreeEntry[] {
-  return fields(lsTree).map((line) => {
-    const [mode = '', , oid = ''] = line.split(/[ \t]/, 3);
-    return { mode, oid, path: line.slice(line.indexOf('\t') + 1) };
-  });
 }

@@ -1,40 +1,117 @@
 import { existsSync, renameSync } from 'node:fs';
-import { branchOf } from '../core/run/id.js';
-import { orNull, userGit } from '../git/git.js';
-import { publishBranch } from '../git/repository.js';
-import { removePath } from '../system/copy.js';
-import { iterationDirectory } from './run-directory.js';
 import { join } from 'node:path';
+import { progressOf } from '../core/ledger/progress.js';
+import { branchOf } from '../core/run/id.js';
+import { shellWord } from '../core/text.js';
+import type { CheckoutPool } from '../checkout/pool.js';
+import { branchState, publishBranch } from '../git/branch.js';
+import { isThere, whereNow } from '../git/moved.js';
+import { shareTree } from '../git/share-files.js';
+import { Store } from '../git/store.js';
+import { removePath } from '../system/copy.js';
 import { writeText } from '../system/files.js';
-import type { OpenRun } from './open-run.js';
+import { readLedger } from './ledger-file.js';
+import { followRepository } from './moved-repository.js';
+import { poolOf, type OpenRun } from './open-run.js';
+import {
+  existingRun,
+  iterationDirectory,
+  ledgerPath,
+  readConfig,
+  storePath,
+  workDirectory,
+  type RunConfig,
+} from './run-directory.js';
 
-/** Moves the branch and `kept/` on to the incumbent. */
+/** Moves the branch and `kept/` on to the incumbent. It costs nothing once they are there. */
 export async function publishIncumbent(run: OpenRun): Promise<void> {
   const { commit, iteration } = run.past.incumbent;
-  const { store } = run.pool;
-  const branch = branchOf(run.config.id);
-  const products = join(iterationDirectory(run.dir, iteration), 'kept');
-  if (existsSync(products)) {
-    await removePath(join(run.dir, 'kept'));
-    renameSync(products, join(run.dir, 'kept'));
-  }
+  const last = run.pool.shared('published', () => ({ commit: '', refusal: null as string | null }));
+  const moved = await followRepository(run.config, run.dir);
+  if (moved) run.note(moved, true);
+  if (last.commit === commit && !last.refusal) return;
 
-  // Written as a file, since git's own lock would be left behind by a kill.
-  writeText(join(store.dir, 'refs/heads', branch), `${commit}\n`);
-  const refusal = await publishBranch(run.config.repository, store.dir, branch, commit);
-  if (refusal && !(await isBranchAhead(run, branch, commit)))
-    run.note(
-      `The branch ${branch} stays where it is, as it is checked out or has commits of yours. The gains are safe in ${store.dir}. (${refusal})`,
-      true,
-    );
+  if (last.commit !== commit) await showProducts(run.dir, iteration);
+  const refusal = await publish(run.config, run.pool, commit);
+  if (refusal && refusal !== last.refusal) run.note(behindNotice(run.config, run.dir, refusal), true);
+  if (!refusal && last.refusal) run.note(`The branch ${branchOf(run.config.id)} has caught up.`);
+  Object.assign(last, { commit, refusal });
 }
 
-/** After a torn last line, the branch is on a commit of ours that the ledger is about to get again. */
-async function isBranchAhead({ config, pool }: OpenRun, branch: string, commit: string): Promise<boolean> {
-  const tip = await orNull(
-    userGit(config.repository.root, ['rev-parse', '--verify', `refs/heads/${branch}`]),
-  );
-  return (
-    tip !== null && (await orNull(pool.store.git(['merge-base', '--is-ancestor', commit, tip]))) !== null
-  );
+/**
+ * For a run that no worker has: looks for its repository in `cwd` if that has moved, and moves the branch on if
+ * it was left behind. Returns what to tell the user.
+ */
+export async function catchUp(id: string, cwd: string): Promise<string[]> {
+  const dir = existingRun(id);
+  const config = readConfig(dir);
+  const pool = poolOf(config, dir, workDirectory(id));
+  await pool.ready();
+  const moved = await followRepository(config, dir, cwd);
+  const notices = moved ? [moved] : [];
+  const commit =
+    existsSync(ledgerPath(dir)) && progressOf(readLedger(ledgerPath(dir)).records)?.incumbent.commit;
+  if (!commit) return notices;
+  const { kind } = await branchState(config.repository, pool.store, branchOf(id), commit);
+  if (kind === 'current' || kind === 'ahead') return notices;
+  const refusal = await publish(config, pool, commit);
+  return [
+    ...notices,
+    refusal ? behindNotice(config, dir, refusal) : `The branch ${branchOf(id)} has caught up.`,
+  ];
+}
+
+/** For the review: what is amiss with the branch, and how to mend it. It changes nothing. */
+export async function branchWarnings(config: RunConfig, dir: string, commit: string): Promise<string[]> {
+  const branch = branchOf(config.id);
+  const state = await branchState(whereNow(config.repository), new Store(storePath(dir)), branch, commit);
+  const kept = `the last kept commit, ${commit.slice(0, 12)}`;
+  const resume = `\`autoloop resume ${config.id}\``;
+  switch (state.kind) {
+    case 'current':
+      return [];
+    case 'no_repository':
+      return [
+        `the repository is no longer at ${config.repository.root}; the run directory still holds ${kept}, and ${resume} in the repository's new folder puts it on the branch ${branch}`,
+      ];
+    case 'absent':
+      return [
+        `the branch ${branch} has been deleted; the run directory still holds ${kept}, and ${resume} puts it back`,
+      ];
+    case 'checked_out':
+      return [
+        `the branch ${branch} is behind ${kept}, as it is checked out; switch to another, and ${resume} moves it on`,
+      ];
+    case 'behind':
+      return [
+        `the branch ${branch} has been moved or left behind, and is not at ${kept}; ${resume} moves it on`,
+      ];
+    default:
+      return [`the branch ${branch} has been moved, and is not at ${kept}`];
+  }
+}
+
+async function publish({ id, repository }: RunConfig, pool: CheckoutPool, commit: string) {
+  await pool.ready();
+  // Written as a file, since git's own lock would be left behind by a kill.
+  writeText(join(pool.store.dir, 'refs/heads', branchOf(id)), `${commit}\n`, { durable: true });
+  return publishBranch(repository, pool.store.dir, branchOf(id), commit);
+}
+
+function behindNotice({ id, repository }: RunConfig, dir: string, refusal: string): string {
+  const mend = isThere(repository)
+    ? `It catches up when that changes, or after the run with \`autoloop resume ${id}\`.`
+    : `Once the run has ended, run \`autoloop resume ${id}\` in its new folder.`;
+  return `The branch ${branchOf(id)} stays where it is, as ${refusal}. ${mend} The gains are safe in ${shellWord(storePath(dir))}.`;
+}
+
+/** `kept/` has the same files as the incumbent's own folder, as hard links, which take no room. */
+async function showProducts(dir: string, iteration: number) {
+  const products = join(iterationDirectory(dir, iteration), 'kept');
+  if (!existsSync(products)) return;
+  const [kept, draft] = [join(dir, 'kept'), join(dir, 'kept.draft')];
+  await removePath(draft);
+  await shareTree(products, draft);
+  await removePath(kept);
+  renameSync(draft, kept);
 }

@@ -5,6 +5,7 @@ import { capsOf } from '../../core/run/ending.js';
 import { branchOf } from '../../core/run/id.js';
 import { firstState, type RunState } from '../../core/run/status.js';
 import { hiddenFolder } from '../../checkout/hidden.js';
+import { NO_CONVERSION } from '../../git/conversion.js';
 import { personalIgnores } from '../../git/repository.js';
 import { Store } from '../../git/store.js';
 import { removePath } from '../../system/copy.js';
@@ -36,8 +37,9 @@ export async function createRun(spec: RunSpec): Promise<void> {
 export async function fillRunDirectory({ config, files }: RunSpec, dir: string): Promise<void> {
   const { repository, base, goal } = config;
   mkdirSync(dir, { recursive: true });
-  const store = await Store.cloneOf(repository.root, storePath(dir), await personalIgnores(repository));
-  await store.git(['update-ref', 'refs/autoloop/base', base]);
+  const conversion = config.provisions.conversion ?? NO_CONVERSION;
+  const store = await Store.create(storePath(dir), base, conversion, await personalIgnores(repository));
+  await store.fetch(repository.root, base, 'refs/autoloop/base');
   if (goal.holdout.hidden.length > 0) await hiddenFolder(poolOf(config, dir, dir));
   const empty = { 'current.md': '', 'history.md': '', 'inbox.md': '', 'metric.json': '[]\n' };
   for (const [name, text] of Object.entries({ ...empty, ...files }))

@@ -1,17 +1,19 @@
-import { existsSync, lstatSync, readdirSync, statSync } from 'node:fs';
-import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:path';
-import picomatch from 'picomatch';
+import { existsSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
 import { InputError } from '../../core/errors.js';
 import type { Goal } from '../../core/goal/goal.js';
 import { inRepository, isGlob, matcher } from '../../core/scope/scope.js';
+import { hiddenPlaces } from '../../checkout/hidden-places.js';
 import type { Provisions } from '../../checkout/pool.js';
-import { fields, userGit } from '../../git/git.js';
+import { conversionOf } from '../../git/conversion.js';
+import { namesIn } from '../../git/file-names.js';
 import type { Repository } from '../../git/repository.js';
-import { GITLINK, type TreeEntry } from '../../git/store.js';
+import { GITLINK, type TreeEntry } from '../../git/tree.js';
 import { isWithin, topmost } from '../../system/files.js';
+import { findElsewhere, findHidden } from './hidden-paths.js';
 
-/** Each is a mount in the sandbox. */
-const MOST_HIDDEN = 1000;
+/** Bubblewrap takes 9,000 arguments, and a mount is three or four. */
+const MOST_MOUNTS = 2000;
 const DEPENDENCIES = ['node_modules', '.venv', 'venv'];
 
 /** Works out what each checkout gets from the user's, besides the commit. */
@@ -23,21 +25,14 @@ export async function findProvisions(
 ): Promise<Provisions> {
   const { root, prefix } = repository;
   const tracked = entries.map(({ path }) => path);
-  const hidden = (
-    await Promise.all(goal.holdout.hidden.map((pattern) => findHidden(repository, pattern, tracked)))
-  ).flat();
-
-  if (hidden.length > MOST_HIDDEN)
-    throw new InputError(
-      `holdout.hidden matches ${hidden.length} files, and the limit is ${MOST_HIDDEN} paths. Name their folder instead.`,
-    );
+  const hidden = await findHidden(repository, goal.holdout.hidden, tracked);
 
   /** The parts of a path that are neither tracked nor hidden. */
   function untrackedParts(path: string, others: string[]): string[] {
     if (others.some((other) => isWithin(path, other))) return [];
     const inside = others.filter((other) => isWithin(other, path));
     if (inside.length === 0) return [path];
-    return readdirSync(join(root, path)).flatMap((name) => untrackedParts(`${path}/${name}`, inside));
+    return namesIn(join(root, path)).flatMap((name) => untrackedParts(`${path}/${name}`, inside));
   }
 
   function named(key: 'copy' | 'link', paths: string[]): string[] {
@@ -61,7 +56,30 @@ export async function findProvisions(
     ? named('copy', goal.checkout.copy)
     : dependencyFolders(repository, ignored);
   const copy = topmost(wanted).flatMap((path) => untrackedParts(path, [...tracked, ...hidden, ...link]));
-  return { copy, link, hidden: topmost(hidden), submodules: entries.filter(({ mode }) => mode === GITLINK) };
+  const provisions = {
+    copy,
+    link,
+    hidden,
+    hidden_elsewhere: await findElsewhere(repository, goal.holdout.hidden, hidden),
+    submodules: entries.filter(({ mode }) => mode === GITLINK),
+    conversion: await conversionOf(repository),
+  };
+  checkMasks(hiddenPlaces({ goal, provisions, repository, secrets: [] }), root, link);
+  return provisions;
+}
+
+/** Refuses what the sandbox could not hide, or not without hiding more than it should. */
+function checkMasks(places: string[], root: string, link: string[]) {
+  const masked = places.filter((path) => existsSync(path));
+  if (masked.length > MOST_MOUNTS)
+    throw new InputError(
+      `holdout.hidden matches ${masked.length} files in all of the repository's worktrees, and the limit is ${MOST_MOUNTS}. Name their folder instead.`,
+    );
+  const covered = link.find((path) => masked.some((place) => isWithin(join(root, path), place)));
+  if (covered)
+    throw new InputError(
+      `holdout.hidden matches a file whose name is not UTF-8, so its whole folder is hidden, and with it ${covered} of checkout.link. Rename that file.`,
+    );
 }
 
 /** Those in the workspace and above it, where a monorepo hoists them, and with those the other packages'. */
@@ -74,35 +92,4 @@ export function dependencyFolders({ root, prefix }: Repository, ignored: string[
   const isSibling = (path: string) =>
     basename(path) === 'node_modules' && hoisted.some((dir) => dir === '.' || isWithin(path, dir));
   return folders.filter((path) => near.includes(path) || isSibling(path));
-}
-
-async function findHidden(
-  { root, prefix }: Repository,
-  pattern: string,
-  tracked: string[],
-): Promise<string[]> {
-  const path = inRepository(pattern, prefix);
-  const outside = isWithin(path, '..')
-    ? resolve(root, path)
-    : isAbsolute(pattern) && !existsSync(join(root, path))
-      ? pattern
-      : null;
-  if (outside && statSync(outside, { throwIfNoEntry: false })) {
-    if (!isWithin(outside, root)) return [outside];
-    throw new InputError(
-      `holdout.hidden names ${pattern}. Give it relative to the workspace: ${relative(join(root, prefix), outside)}`,
-    );
-  }
-  if (!outside && lstatSync(join(root, path), { throwIfNoEntry: false })) return [path];
-
-  const base = `:(literal)${inRepository(picomatch.scan(pattern).base, prefix)}`;
-  const untracked =
-    isGlob(pattern) && !outside
-      ? fields(await userGit(root, ['ls-files', '-z', '--others', '--', base]))
-      : [];
-  const found = [...tracked, ...untracked].filter(matcher([pattern], prefix));
-  // A slip here would show the agent what it must not see, so it is no mere warning.
-  if (found.length === 0)
-    throw new InputError(`holdout.hidden names ${pattern}, which matches nothing in ${join(root, prefix)}.`);
-  return found;
 }
