@@ -1,7 +1,9 @@
-import type { Nodes } from 'mdast';
-import { fromMarkdown } from 'mdast-util-from-markdown';
-import { hasException, plainPaths, wordsOf } from './path-list.js';
-import { oneLine } from '../text.js';
+import { listOf, oneLine } from '../text.js';
+import { findingsIn } from './plan-findings.js';
+import type { Finding } from './plan-sentences.js';
+import { PlanText } from './plan-text.js';
+import { FILE_NOUN } from './plan-words.js';
+import { inRepository, matcher } from './scope.js';
 
 export interface PlanScope {
   allow: string[];
@@ -9,113 +11,100 @@ export interface PlanScope {
   warnings: string[];
 }
 
-/** What the paths at a place in the plan are. `prose` ones are not enforced, as words have turned their meaning. */
-type List = 'allow' | 'frozen' | 'prose';
+type Lists = Pick<PlanScope, 'allow' | 'frozen'>;
 
-const LABEL =
-  /^[^\p{L}\p{N}`]*(?:\d[\d.]*[^\p{L}\p{N}`]+)?(read[\s\p{Pd}]?only|forbidden|allowed\s+paths?)(?![\p{L}\p{N}])/iu;
-/** The rest of a label: up to a colon, the end of its bold type or the end of the line; else a few usual words. */
-const REST_OF_LABEL =
-  /^[^:`]*:(?:[*_]{1,2}(?=\s|$))?|^[\p{L} ]*[*_]{2}\s*\p{Pd}?|^[\p{L} ]*(?:\([^`)]*\))?$|^(?:\s+(?:files?|paths?|folders?|directories|are|is)\b)*\s*(?:[\p{Pd}=]\s|(?=`))/iu;
-/** Words that introduce the opposite of a list, as "Editable:" does under "Read-only". */
-const OPPOSITE = {
-  frozen:
-    /\b(?<!(?:not|non|never)[ -])(editable|writable|mutable|allowed|(may|can|free to) (only )?(edit|change|modify|touch))\b/i,
-  allow: /\b(not|never|don['’]t|off.limits|frozen)\b/i,
-};
+const MOST_QUOTES = 3;
 
 /**
- * The paths that a plan lists as read-only, forbidden or allowed. `exists` tells a bare word that
- * names a folder from one that is only a word.
+ * The limits that a plan puts on paths. `exists` tells a name that is a path from one that is only a word.
+ * A limit that can't be enforced draws a warning, unless the plan or `goal` enforces it some other way.
  */
-export function scopeInPlan(plan: string, exists: (path: string) => boolean): PlanScope {
-  const scope: PlanScope = { allow: [], frozen: [], warnings: [] };
-  const source = (node: Nodes) => plan.slice(node.position?.start.offset, node.position?.end.offset);
+export function scopeInPlan(
+  markdown: string,
+  exists: (path: string) => boolean,
+  goal: Lists = { allow: [], frozen: [] },
+): PlanScope {
+  const plan = new PlanText(exists);
+  const findings = withClosersApplied(findingsIn(markdown, plan));
+  const ofKind = (...kinds: Finding['kind'][]) => findings.filter(({ kind }) => kinds.includes(kind));
+  const pathsOf = (...kinds: Finding['kind'][]) => [
+    ...new Set(ofKind(...kinds).flatMap(({ paths }) => paths)),
+  ];
+  const quotes = (found: Finding[]) =>
+    listOf([...new Set(found.map(({ text }) => `"${oneLine(plan.quote(text), 80)}"`))], MOST_QUOTES);
+  const warnings: string[] = [];
 
-  function warn(text: string) {
-    scope.warnings.push(
-      `The plan's "${oneLine(text, 80)}" is prose, not a list of paths, so only the reviewer holds the agent to it.`,
+  // A list that leaves out a file which the plan lets the agent change would reject honest work all night.
+  const open = ofKind('open');
+  const isListed = ofKind('only').length > 0;
+  const allow = isListed && open.length === 0 ? pathsOf('only', 'editable', 'partly') : [];
+  const isUnlisted = allow.length === 0 && goal.allow.length === 0;
+  const doubts = isListed
+    ? open
+    : open.filter(({ labelled, paths }) => labelled === true || paths.length > 0);
+  if (doubts.length > 0 && (isListed || isUnlisted))
+    warnings.push(
+      `What the plan lets the agent change is prose in part (${quotes(doubts)}), so no allowed list is taken from it. To have one enforced, list the paths in scope.allow.`,
     );
-  }
+  else if (isUnlisted && ofKind('editable').length > 0)
+    warnings.push(
+      `The plan lets the agent change ${listOf(pathsOf('editable'))}, but does not say that nothing else may change, so other files may too. To rule that out, list the paths in scope.allow.`,
+    );
 
-  /** Takes the paths in `text`, and says what a list that comes next would be. */
-  function take(text: string, list: List): List {
-    if (text.trim() === '' || list === 'prose') return list;
-    const paths = plainPaths(text, exists);
-    if (paths) scope[list] = scope[list].concat(paths);
-    else warn(text);
-    return !paths && turns(text, list) ? 'prose' : list;
-  }
+  // Frozen wins over allowed, so a frozen folder would take away the work that the plan gives within it.
+  const work = pathsOf('only', 'editable');
+  const isAllFrozen = work.length > 0 && work.every(covers(pathsOf('frozen')));
+  const contrary = pathsOf('frozen').filter((frozen) =>
+    work.some((path) => covers([frozen])(path) && (isAllFrozen || !covers([path])(frozen))),
+  );
+  const frozen = pathsOf('frozen').filter((path) => !contrary.includes(path));
+  if (contrary.length > 0)
+    warnings.push(
+      `The plan both rules out ${listOf(contrary)} and lets the agent work there, so it is not frozen. List what may not change in scope.frozen.`,
+    );
 
-  /** The same for a text that starts with a label. Null if it doesn't. */
-  function labelled(text: string): List | null {
-    const [label, word = ''] = LABEL.exec(text) ?? [];
-    if (label === undefined) return null;
-    const list = /^allowed/i.test(word) ? 'allow' : 'frozen';
-    const after = text.slice(label.length);
-    const rest = REST_OF_LABEL.exec(after)?.[0];
-    if (rest !== undefined && !hasException(rest)) return take(after.slice(rest.length), list);
-    if (rest === undefined && !/[`/]|\w\.\w/.test(after)) return null;
-    warn(text);
-    return hasException(text) ? 'prose' : list;
-  }
-
-  /** Says what the next block is, if this one has a say in that. */
-  function readParagraph(text: string, standing: List | null): List | null {
-    let [list, hasLabel] = [standing, false];
-    for (const line of statementsIn(text)) {
-      const opened = labelled(line);
-      hasLabel ||= opened !== null;
-      list = opened ?? (list && take(line, list));
-    }
-    return hasLabel || list !== standing ? list : null;
-  }
-
-  function walk(nodes: Nodes[], inherited: List | null) {
-    let sections: { list: List; depth: number }[] = [];
-    let introduced: List | null = null;
-    for (const node of nodes) {
-      const list: List | null = introduced ?? sections.at(-1)?.list ?? inherited;
-      introduced = null;
-      if (node.type === 'heading') {
-        sections = sections.filter(({ depth }) => depth < node.depth);
-        const title = source(node)
-          .replace(/\s[=#-]+$/, '')
-          .trim();
-        const opened = labelled(/[:`]/.test(title) ? title : `${title}:`);
-        const around = sections.at(-1)?.list;
-        if (opened) sections.push({ list: opened, depth: node.depth });
-        else if (around && turns(title, around)) sections.push({ list: 'prose', depth: node.depth });
-      } else if (node.type === 'paragraph') {
-        introduced = readParagraph(source(node), list);
-      } else if (node.type === 'code' && list) {
-        for (const line of statementsIn(node.value)) take(line.replace(/^#.*/, ''), list);
-      } else if (node.type === 'list') {
-        for (const item of node.children) walk(item.children, list);
-      } else if (node.type === 'blockquote') {
-        walk(node.children, list);
-      }
-    }
-  }
-
-  walk(fromMarkdown(plan).children, null);
-  return scope;
+  const isEnforced = enforcedBy({ allow, frozen }, goal);
+  const unclear = ofKind('unclear').filter((finding) => !isEnforced(finding));
+  if (unclear.length > 0)
+    warnings.push(
+      `Some of what the plan rules out is prose, not a list of paths: ${quotes(unclear)}. Only the reviewer holds the agent to that. To have it enforced, list the paths in scope.frozen or scope.allow.`,
+    );
+  const isFrozen = covers(frozen);
+  return { allow: allow.filter((path) => !isFrozen(path)), frozen, warnings };
 }
 
-/** Whether prose turns the meaning of what is listed after it. Prose that names its own paths is complete. */
-function turns(text: string, list: List): boolean {
-  if (list === 'prose') return true;
-  const last = text.split(/[.!]\s/).at(-1) ?? '';
-  const leadsOn = /:[*_\s]*$/.test(last) || !/[`/]|\w\.\w|\.$/.test(last);
-  return leadsOn && (hasException(last) || OPPOSITE[list].test(wordsOf(last)));
+/** "Nothing else may change" makes a whole list of what was named just before it. */
+function withClosersApplied(findings: Finding[]): Finding[] {
+  const applied: Finding[] = [];
+  let named: Finding[] = [];
+  for (const finding of findings) {
+    if (finding.kind === 'mention' || finding.kind === 'open') named = [];
+    else if (finding.kind === 'work') named = [...named.filter(({ kind }) => kind === 'work'), finding];
+    else if (['only', 'editable', 'partly'].includes(finding.kind)) named.push(finding);
+    if (finding.kind !== 'closed') applied.push(finding);
+    else if (named.length === 0) applied.push({ ...finding, kind: 'unclear', labelled: false });
+    else applied.push({ ...finding, kind: 'only', paths: named.splice(0).flatMap(({ paths }) => paths) });
+  }
+  return applied;
 }
 
-/** Each line stands alone, unless an exception may run on from it or back to the line before. */
-function statementsIn(text: string): string[] {
-  const groups: string[][] = [];
-  for (const line of text.split(/\r\n?|\n/).map((line) => line.replace(/^[\s>]+/, '').trim())) {
-    if (groups.length === 0 || LABEL.test(line)) groups.push([]);
-    groups.at(-1)?.push(line);
-  }
-  return groups.flatMap((lines) => (lines.some(hasException) ? lines.join(' ') : lines));
+function enforcedBy(...sources: Lists[]): (finding: Finding) => boolean {
+  const frozen = sources.flatMap(({ frozen }) => frozen);
+  const lists = sources.map(({ allow }) => allow).filter((allow) => allow.length > 0);
+  const [isFrozen, inLists] = [covers(frozen), lists.map(covers)];
+  const isOutOfReach = (path: string) =>
+    isFrozen(path) || lists.some((list, index) => !inLists[index]?.(path) && !list.some(covers([path])));
+  return ({ paths, text, labelled }) => {
+    if (paths.length > 0) return paths.every(isOutOfReach);
+    // "Don't touch the tests" is seen to by a frozen test/, and by an allowed list that was thought about.
+    const stem = FILE_NOUN.exec(text)?.[0].slice(0, 4).toLowerCase();
+    return (
+      !labelled && (lists.length > 0 || frozen.some((path) => stem && path.toLowerCase().includes(stem)))
+    );
+  };
+}
+
+function covers(patterns: string[]): (path: string) => boolean {
+  const matches = matcher(patterns, '');
+  return (path) => matches(inRepository(path, ''));
 }

@@ -45,6 +45,15 @@ export function inRepository(path: string, prefix: string): string {
   return posix.join(prefix, './', path.trim().replaceAll('\\', '/')).replace(/\/$/, '').normalize();
 }
 
+/** Tells whether a name is one of the files, or a folder with some. */
+export function existsAmong(files: readonly string[], prefix: string): (path: string) => boolean {
+  const known = new Set<string>();
+  for (const file of files)
+    for (let path = file.normalize(); path !== '.' && !known.has(path); path = posix.dirname(path))
+      known.add(path);
+  return (path) => /[^\s./]/.test(path) && known.has(inRepository(path, prefix));
+}
+
 export function parseBlastRadius(text: string): string[] {
   return text
     .split(/\r\n?|\n/)

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { readIfThere } from '../../system/files.js';
 import { scopeInPlan } from '../../core/scope/plan-scope.js';
-import { matcher } from '../../core/scope/scope.js';
+import { existsAmong, matcher } from '../../core/scope/scope.js';
 import {
   isCode,
   isManifest,
@@ -28,7 +28,7 @@ export async function suggestFrozen(
   const local = (paths: string[]) => paths.map((path) => path.slice(repository.prefix.length));
   const files = local(survey.files);
   const plan = readIfThere(join(survey.workspace, INIT_FILES.plan)) ?? '';
-  const allow = [...allowed, ...scopeInPlan(plan, (word) => files.some(matcher([word], ''))).allow];
+  const allow = [...allowed, ...scopeInPlan(plan, existsAmong(files, '')).allow];
   const editable = (allow.length > 0 ? files.filter(matcher(allow, '')) : files).filter(
     (path) => !isManifest(path) && (allow.length > 0 || !isProse(path)),
   );

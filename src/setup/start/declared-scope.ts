@@ -3,8 +3,16 @@ import { basename, dirname, join, relative } from 'node:path';
 import { InputError } from '../../core/errors.js';
 import type { Goal } from '../../core/goal/goal.js';
 import type { Options } from '../../core/goal/options.js';
-import { scopeInPlan } from '../../core/scope/plan-scope.js';
-import { BLAST_RADIUS_FILE, matcher, unmatchedPatterns, type Scope } from '../../core/scope/scope.js';
+import { scopeInPlan, type PlanScope } from '../../core/scope/plan-scope.js';
+import {
+  BLAST_RADIUS_FILE,
+  existsAmong,
+  matcher,
+  outsideScope,
+  unmatchedPatterns,
+  type Scope,
+} from '../../core/scope/scope.js';
+import { listOf } from '../../core/text.js';
 import { blastRadiusAt } from '../../git/blast-radius.js';
 import type { Repository } from '../../git/repository.js';
 import { isWithin } from '../../system/files.js';
@@ -31,7 +39,7 @@ export async function declaredScope({
   files,
 }: Sources): Promise<{ scope: Scope; warnings: string[] }> {
   const { root, prefix } = repository;
-  const fromPlan = scopeInPlan(plan, (word) => files.some(matcher([word], prefix)));
+  const fromPlan = scopeOfPlan(plan, goal, prefix, files);
   const radius = await blastRadiusAt(root, base, prefix);
   if (radius?.length === 0)
     throw new InputError(
@@ -70,5 +78,30 @@ export async function declaredScope({
   }
 
   const always = [...inputs.flatMap(within), ...goal.holdout.hidden, ...(radius ? [BLAST_RADIUS_FILE] : [])];
-  return { scope: { prefix, allow, frozen: [...new Set([...frozen, ...always])] }, warnings };
+  const scope = { prefix, allow, frozen: [...new Set([...frozen, ...always])] };
+  const ruledOut = relativeTo(goal.scope.allow).filter((pattern) => {
+    const meant = files.filter(matcher([pattern], prefix));
+    const byPlan = {
+      prefix,
+      allow: fromPlan.allow.length > 0 ? [relativeTo(fromPlan.allow)] : [],
+      frozen: relativeTo(fromPlan.frozen),
+    };
+    return meant.length > 0 && outsideScope(byPlan, meant).length === meant.length;
+  });
+  if (ruledOut.length > 0 && fromPlan.allow.length + fromPlan.frozen.length > 0)
+    warnings.push(
+      `The goal allows ${listOf(ruledOut)}, but the plan rules that out, so a change there is rejected. Make the two agree.`,
+    );
+  return { scope, warnings };
+}
+
+/** A plan often names a file without its folder. Taken as written, that would shut the agent out of it. */
+function scopeOfPlan(plan: string, goal: Goal, prefix: string, files: string[]): PlanScope {
+  const scope = scopeInPlan(plan, existsAmong(files, prefix), goal.scope);
+  const stray = unmatchedPatterns(scope.allow, prefix, files).find(
+    ({ elsewhere, otherCase }) => elsewhere && !otherCase,
+  );
+  if (!stray) return scope;
+  const warning = `The plan allows ${stray.pattern}, which matches no committed file, so no allowed list is taken from it. Did you mean ${stray.elsewhere?.slice(prefix.length)}? Paths start at the workspace.`;
+  return { ...scope, allow: [], warnings: [...scope.warnings, warning] };
 }
