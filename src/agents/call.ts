@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { extname, join } from 'node:path';
-import { agentConfinement } from '../checkout/confinement.js';
+import { agentConfinement, agentFolders } from '../checkout/confinement.js';
 import { makeIfPossible } from '../sandbox/shared-folders.js';
 import type { Agent } from '../core/goal/options.js';
 import { NO_USAGE, totalUsage, usageBeyond, type Usage } from '../core/run/usage.js';
@@ -73,6 +73,8 @@ async function runAgent(
     timeoutMs,
     budgetUsd,
     confined,
+    writable: agentFolders(run.pool.spec, options),
+    devices: hasDevices,
   };
   const confinement = agentConfinement(
     run.pool.spec,

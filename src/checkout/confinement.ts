@@ -26,28 +26,36 @@ export function confinementOf(
 /** `own` is the agent's checkout and scratch folder, and `state` is where its program keeps its login. */
 export function agentConfinement(
   spec: PoolSpec,
-  { sandbox_writable, agent_devices }: AgentAccess,
+  access: AgentAccess,
   { own, state }: { own: string[]; state: string[] },
 ): Confinement | null {
   if (!spec.confined) return null;
-  // Checked again at each call, as a link can be made to point elsewhere during the night.
-  const further = sandbox_writable.map(absolutePath).filter((path) => !protectedPlace(path, spec));
-  for (const path of further) if (!existsSync(path)) makeIfPossible(path);
   makeCaches();
-  const { temporary, caches } = sharedFolders();
-  // A variable can put a cache anywhere. But where the user's home is itself the checkout, all are in it.
-  const layout = holdsUserHome(spec) ? { ...spec, repository: null, provisions: rooted(spec) } : spec;
-  const usual = [...temporary, ...caches, ...loginFolders(), ...state].filter(
-    (path) => path !== '/dev/shm' && !protectedPlace(path, layout),
-  );
   const { readOnly, hidden } = protections(spec, 'agent');
+  const named = access.sandbox_writable.map(absolutePath);
   return {
     machine: 'read-only',
-    devices: agent_devices,
-    writable: [...usual, ...further, ...own],
-    readOnly: [...readOnly, ...toolSettings().filter((path) => !further.includes(path))],
+    devices: access.agent_devices,
+    writable: [...agentFolders(spec, access), ...unprotected(spec, [...loginFolders(), ...state]), ...own],
+    readOnly: [...readOnly, ...toolSettings().filter((path) => !named.includes(path))],
     hidden,
   };
+}
+
+/** Where an agent's commands may write outside its checkout: temporary folders, caches and the user's paths. */
+export function agentFolders(spec: PoolSpec, { sandbox_writable }: AgentAccess): string[] {
+  // Checked again at each call, as a link can be made to point elsewhere during the night.
+  const named = sandbox_writable.map(absolutePath).filter((path) => !protectedPlace(path, spec));
+  for (const path of named) if (!existsSync(path)) makeIfPossible(path);
+  const { temporary, caches } = sharedFolders();
+  // An agent has shared memory of its own.
+  return [...unprotected(spec, [...temporary, ...caches]).filter((path) => path !== '/dev/shm'), ...named];
+}
+
+/** A variable can put a cache anywhere. But where the user's home is itself the checkout, all are in it. */
+function unprotected(spec: PoolSpec, paths: string[]): string[] {
+  const layout = holdsUserHome(spec) ? { ...spec, repository: null, provisions: rooted(spec) } : spec;
+  return paths.filter((path) => !protectedPlace(path, layout));
 }
 
 function protections(spec: PoolSpec, who: 'agent' | 'command' | 'holdout') {

@@ -1,5 +1,5 @@
 import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { tmpdir, userInfo } from 'node:os';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { COMMIT, RAISE, steps, total, useRuns } from './harness.js';
@@ -97,6 +97,18 @@ test("gemini gets the call's time limit for its commands, and still has the user
     tools: { shell: { inactivityTimeout: 1200 } },
   });
   expect(run.requests('propose')[0].text).toContain('NOTES OF THE USER');
+});
+
+test("unconfined, codex's own sandbox lets it write a path given with --writable, and none beside it", async () => {
+  const outside = mkdtempSync(join(userInfo().homedir, '.autoloop-test-'));
+  onTestFinished(() => rmSync(outside, { recursive: true }));
+  const run = await startRun({
+    engine: 'codex',
+    flags: ['--sandbox', 'off', '--writable', join(outside, 'open')],
+    propose: steps({ shell: `touch ${outside}/open/x ${outside}/x` }),
+  });
+  await run.ended();
+  expect(['open/x', 'x'].map((path) => existsSync(join(outside, path)))).toEqual([true, false]);
 });
 
 test('codex can veto what claude proposes', async () => {

@@ -67,3 +67,8 @@ test("codex's own sandbox is off only inside ours", async () => {
   expect(valueOf('--sandbox', unconfined)).toBe('workspace-write');
   expect(unconfined.args).toContain('sandbox_workspace_write.network_access=true');
 });
+
+test('unconfined, its own sandbox gets the caches, and gives way to agent_devices', async () => {
+  expect(valueOf('--add-dir', await codex.invoke(call({ writable: ['/cache'] })))).toBe('/cache');
+  expect(valueOf('--sandbox', await codex.invoke(call({ devices: true })))).toBe('danger-full-access');
+});

@@ -32,6 +32,8 @@ export const call = (fields = {}) => ({
   timeoutMs: 600_000,
   budgetUsd: null,
   confined: false,
+  writable: [],
+  devices: false,
   ...fields,
 });
 

@@ -81,10 +81,16 @@ async function invoke(call: AgentCall): Promise<Invocation> {
   };
 }
 
-function proposerArgs({ confined }: AgentCall): string[] {
-  // Inside bubblewrap codex's own sandbox can't start, and every command would fail.
-  if (confined) return ['--sandbox', 'danger-full-access'];
-  return ['--sandbox', 'workspace-write', '-c', 'sandbox_workspace_write.network_access=true'];
+function proposerArgs({ confined, writable, devices }: AgentCall): string[] {
+  // Inside bubblewrap codex's own sandbox can't start, and every command would fail. Nor has it any GPU.
+  if (confined || devices) return ['--sandbox', 'danger-full-access'];
+  return [
+    '--sandbox',
+    'workspace-write',
+    '-c',
+    'sandbox_workspace_write.network_access=true',
+    ...writable.flatMap((path) => ['--add-dir', path]),
+  ];
 }
 
 async function reviewerArgs({ scratch }: AgentCall): Promise<string[]> {

@@ -57,6 +57,9 @@ export interface AgentCall {
   budgetUsd: number | null;
   /** Whether it runs inside bubblewrap, where a program's own sandbox can't start. */
   confined: boolean;
+  /** For a program that has a sandbox of its own: what it may write besides `cwd`, and whether it has the GPUs. */
+  writable: string[];
+  devices: boolean;
 }
 
 export interface Invocation {
