@@ -3,7 +3,7 @@ import { agentsOf, type Agent } from '../core/goal/options.js';
 import type { RunConfig } from '../records/run-directory.js';
 import { costWarnings, ENGINES } from './engines/index.js';
 
-type Settings = Pick<RunConfig, 'options' | 'confined' | 'repository' | 'provisions'>;
+type Settings = Pick<RunConfig, 'options' | 'confined' | 'goal' | 'repository' | 'provisions'>;
 
 /** What a user should know of the agents before the first call: who pays, and what they may touch. */
 export function agentNotices(config: Settings): { notes: string[]; warnings: string[] } {

@@ -1,9 +1,10 @@
-import { realpathSync, existsSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { join } from 'node:path';
+import { resolve } from 'node:path';
+import { whereNow } from '../git/moved.js';
 import type { Confinement } from '../shell/sandbox.js';
-import { isWithin } from '../system/files.js';
 import { HOME_FOLDERS, inHome } from '../system/home.js';
+import { hiddenPlaces } from './hidden-places.js';
 import type { PoolSpec } from './pool.js';
 import {
   loginFolders,
@@ -12,7 +13,7 @@ import {
   sharedFolders,
   toolSettings,
 } from '../sandbox/shared-folders.js';
-import { absolutePath, protectedPlace, type AgentAccess } from '../sandbox/writable.js';
+import { absolutePath, placeAround, protectedPlaces, type AgentAccess } from '../sandbox/writable.js';
 
 /** For the goal's commands. `holdout` is for those of splits B and C, which alone may see the hidden paths. */
 export function confinementOf(
@@ -45,7 +46,9 @@ export function agentConfinement(
 /** Where an agent's commands may write outside its checkout: temporary folders, caches and the user's paths. */
 export function agentFolders(spec: PoolSpec, { sandbox_writable }: AgentAccess): string[] {
   // Checked again at each call, as a link can be made to point elsewhere during the night.
-  const named = sandbox_writable.map(absolutePath).filter((path) => !protectedPlace(path, spec));
+  const named = sandbox_writable
+    .map(absolutePath)
+    .filter((path) => !placeAround(path, protectedPlaces(spec)));
   for (const path of named) if (!existsSync(path)) makeIfPossible(path);
   const { temporary, caches } = sharedFolders();
   // An agent has shared memory of its own.
@@ -54,31 +57,19 @@ export function agentFolders(spec: PoolSpec, { sandbox_writable }: AgentAccess):
 
 /** A variable can put a cache anywhere. But where the user's home is itself the checkout, all are in it. */
 function unprotected(spec: PoolSpec, paths: string[]): string[] {
-  const layout = holdsUserHome(spec) ? { ...spec, repository: null, provisions: rooted(spec) } : spec;
-  return paths.filter((path) => !protectedPlace(path, layout));
+  const places = protectedPlaces(spec).filter((place) => !placeAround(homedir(), [place]));
+  return paths.filter((path) => !placeAround(path, places));
 }
 
 function protections(spec: PoolSpec, who: 'agent' | 'command' | 'holdout') {
-  const { repository, provisions, goal, secrets } = spec;
-  // Their history holds any hidden file that was ever committed.
-  const hidden =
-    goal.holdout.hidden.length > 0
-      ? [...inCheckout(spec, [...provisions.hidden, repository?.gitDir ?? '']), ...secrets]
-      : [];
+  const repository = spec.repository && whereNow(spec.repository);
   return {
-    readOnly: inCheckout(spec, ['.', repository?.gitDir ?? '', ...provisions.link]),
-    hidden: [...HOME_FOLDERS.map((folder) => inHome(folder)), ...(who === 'holdout' ? [] : hidden)],
+    readOnly: repository
+      ? ['.', repository.gitDir, ...spec.provisions.link].map((path) => resolve(repository.root, path))
+      : [],
+    hidden: [
+      ...HOME_FOLDERS.map((folder) => inHome(folder)),
+      ...(who === 'holdout' ? [] : hiddenPlaces(spec)),
+    ],
   };
 }
-
-const inCheckout = ({ repository }: PoolSpec, paths: string[]) =>
-  repository ? paths.map((path) => (path.startsWith('/') ? path : join(repository.root, path))) : [];
-
-const holdsUserHome = ({ repository }: PoolSpec) =>
-  repository !== null && existsSync(homedir()) && isWithin(realpathSync(homedir()), repository.root);
-
-const rooted = (spec: PoolSpec) => ({
-  ...spec.provisions,
-  hidden: inCheckout(spec, spec.provisions.hidden),
-  link: inCheckout(spec, spec.provisions.link),
-});

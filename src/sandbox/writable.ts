@@ -1,15 +1,22 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
+import { hiddenPlaces } from '../checkout/hidden-places.js';
+import type { PoolSpec } from '../checkout/pool.js';
 import { InputError } from '../core/errors.js';
 import type { Options } from '../core/goal/options.js';
+import { whereNow } from '../git/moved.js';
 import { isWithin } from '../system/files.js';
 import { HOME_FOLDERS, inHome } from '../system/home.js';
-import type { PoolSpec } from '../checkout/pool.js';
 
 export type AgentAccess = Pick<Options, 'sandbox_writable' | 'agent_devices'>;
 
-type Layout = Pick<PoolSpec, 'repository' | 'provisions'> & Partial<Pick<PoolSpec, 'secrets'>>;
+type Layout = Pick<PoolSpec, 'goal' | 'repository' | 'provisions'> & Partial<Pick<PoolSpec, 'secrets'>>;
+
+interface ProtectedPlace {
+  path: string;
+  what: string;
+}
 
 /** No shell expands `~` in JSON, in quotes or in `--writable=~/data`. */
 export const absolutePath = (path: string): string => resolve(path.replace(/^~(?=\/|$)/, () => homedir()));
@@ -18,8 +25,8 @@ export const absolutePath = (path: string): string => resolve(path.replace(/^~(?
 export function checkWritable(paths: string[], layout: Layout): void {
   for (const path of paths.map(absolutePath)) {
     const refuse = (why: string) => new InputError(`sandbox_writable (--writable) names ${path}, ${why}`);
-    const place = protectedPlace(path, layout);
-    if (place) throw refuse(`which is ${place}. Choose a folder outside it.`);
+    const place = placeAround(path, protectedPlaces(layout));
+    if (place) throw refuse(`which is ${place.what}. Choose a folder outside it.`);
     if (realPath(path) === '/') throw refuse('the whole machine. Name the folders that the agent needs.');
     if (['/dev', '/proc', '/sys'].some((system) => isWithin(realPath(path), system)))
       throw refuse('which holds no ordinary files. For GPUs, use agent_devices (--agent-devices).');
@@ -28,19 +35,30 @@ export function checkWritable(paths: string[], layout: Layout): void {
   }
 }
 
-/** What a writable `path` would open that must stay shut, in words, or null. Links are followed. */
-export function protectedPlace(
-  path: string,
-  { repository, provisions, secrets = [] }: Layout,
-): string | null {
+/** What must stay shut, by real path. A writable folder inside one of these would open it. */
+export function protectedPlaces(layout: Layout): ProtectedPlace[] {
+  const repository = layout.repository && whereNow(layout.repository);
+  const root = repository?.root ?? '/';
+  const places = (what: string, paths: string[]) =>
+    paths.map((path) => ({ what, path: realPath(resolve(root, path)) }));
+  return [
+    ...places('hidden data', hiddenPlaces({ secrets: [], ...layout })),
+    ...places(
+      "part of autoloop's own records",
+      HOME_FOLDERS.map((folder) => inHome(folder)),
+    ),
+    ...places(
+      `in your checkout ${root}, where a run changes nothing`,
+      repository ? [root, repository.gitDir] : [],
+    ),
+    ...places('in a folder that evaluations read through checkout.link', layout.provisions.link),
+  ];
+}
+
+/** Links are followed. */
+export function placeAround(path: string, places: ProtectedPlace[]): ProtectedPlace | undefined {
   const real = realPath(path);
-  const isIn = (places: string[]) =>
-    places.some((place) => isWithin(real, realPath(resolve(repository?.root ?? '/', place))));
-  if (isIn([...provisions.hidden, ...secrets])) return 'hidden data';
-  if (isIn(HOME_FOLDERS.map((folder) => inHome(folder)))) return "part of autoloop's own records";
-  if (repository && isIn([repository.root, repository.gitDir]))
-    return `in your checkout ${repository.root}, where a run changes nothing`;
-  return isIn(provisions.link) ? 'in a folder that evaluations read through checkout.link' : null;
+  return places.find((place) => isWithin(real, place.path));
 }
 
 /** For the prompt, so that an agent spends no time on finding out. Empty if there is nothing to say. */

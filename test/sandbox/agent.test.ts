@@ -80,7 +80,11 @@ test('a path that would undo the sandbox is refused, also through a link', () =>
   symlinkSync(join(home, 'data'), join(root, 'linked'));
   const provisions = { hidden: ['held-out', join(home, 'answers')], link: ['linked'] };
   const check = (path) => () =>
-    checkWritable([path], { repository: { root, gitDir: join(root, '.git') }, provisions });
+    checkWritable([path], {
+      repository: { root, gitDir: join(root, '.git') },
+      provisions,
+      goal: { holdout: { hidden: provisions.hidden } },
+    });
   expect(check('~/repo')).toThrow('in your checkout');
   expect(check('~/link/not/made/yet')).toThrow('in your checkout');
   expect(check('~/repo/held-out')).toThrow('hidden data');
