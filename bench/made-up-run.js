@@ -84,7 +84,7 @@ export function writeMadeUpRun(dir, iterations, options = {}) {
       format: 1,
       id,
       created_at: TIME,
-      options: {},
+      options: { workspace: '/projects/parser' },
       repository: { root: '/projects/parser' },
       base: ledger[0].commit,
       goal,

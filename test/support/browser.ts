@@ -20,7 +20,8 @@ export function useBrowser() {
       await page.close();
       expect(errors).toEqual([]);
     });
-    await page.goto(url);
+    const response = await page.goto(url);
+    if (response && !response.ok()) throw new Error(await response.text());
     return Object.assign(page, { errors, requested: requests });
   };
 }
