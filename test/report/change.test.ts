@@ -44,7 +44,7 @@ test('a phone shows the sum of the kept commits, file by file', async () => {
     'logo é.png +0 −0',
     'main.js +1 −1',
     'old name.md → new name.md +0 −0',
-    'say \\"hi\\" +1 −0',
+    '"say \\"hi\\"" +1 −0',
   ]);
   const shown = await page.innerText('#change');
   expect(shown).toMatch(/5 files, \+2 −2.*Binary files.*-slow\s+\+fastest/s);

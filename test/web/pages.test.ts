@@ -137,7 +137,7 @@ test('a zoom outlasts an update, until a double click ends it', async () => {
   };
   await plot.dragTo(plot, {
     sourcePosition: (await at(0.25)).position,
-    targetPosition: (await at(0.5)).position,
+    targetPosition: (await at(0.52)).position,
   });
   await expect.poll(() => iterationAt(0.99)).toBe('10');
 
