@@ -1,4 +1,4 @@
-import { listOf, oneLine } from '../text.js';
+import { oneLine } from '../text.js';
 import { isStepRecord } from './json-documents.js';
 import { parsePath, valueAt } from './json-path.js';
 import { VALUE_CHARS, type Output } from './output.js';
@@ -16,11 +16,10 @@ export function readByJsonPath({ documents }: Output, jsonPath: string, baseline
   if (records.length === 0) return { failure: `the JSON has nothing at ${jsonPath}.` };
 
   const values = records.map((record) => valueAt(record, path));
-  const shown = values.map((value) =>
-    typeof value === 'object' && value ? '…' : oneLine(String(value), 40),
-  );
-  if (new Set(values).size > 1 && !records.slice(0, -1).every(isStepRecord))
-    return { failure: `${records.length} JSON records have ${jsonPath} (${listOf(shown)}).` };
+  if (new Set(values).size > 1 && !records.slice(0, -1).every(isStepRecord)) {
+    const examples = values.slice(0, 3).map(shown).join(', ');
+    return { failure: `${records.length} JSON records have ${jsonPath}, with values such as ${examples}.` };
+  }
 
   const value = values.at(-1);
   const quantity =
@@ -29,6 +28,8 @@ export function readByJsonPath({ documents }: Output, jsonPath: string, baseline
       : typeof value === 'string'
         ? readQuantity(value.trim().slice(0, VALUE_CHARS))
         : 'the value is not a number';
-  const line = `${jsonPath}: ${shown.at(-1) ?? ''}`;
+  const line = `${jsonPath}: ${shown(value)}`;
   return readingOf(quantity, { line, baseline, style: { by_name: false, rule: 'json_path' } });
 }
+
+const shown = (value: unknown) => (typeof value === 'object' && value ? '…' : oneLine(String(value), 40));

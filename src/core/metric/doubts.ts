@@ -1,8 +1,7 @@
-import { distance } from 'fastest-levenshtein';
 import { listOf, oneLine } from '../text.js';
 import { FORMATS } from './formats/index.js';
 import { numericLeaves, type Leaf } from './json-documents.js';
-import { namesTime, wordsOf } from './names.js';
+import { isNearMiss, namesTime, wordsOf } from './names.js';
 import { sightingsIn, type Sighting } from './sightings.js';
 import { lineOf, type Output, type Place } from './output.js';
 import { valuesIn } from './repeats.js';
@@ -94,15 +93,4 @@ function isInTable(sightings: Sighting[], last: Sighting, name: string): boolean
   const isAlike = (cells: Sighting[]) =>
     cells.length === row.length && cells.every(isCell) && cells.at(-1)?.suffix === '';
   return names.size === rows.length && rows.every(isAlike);
-}
-
-/** Whether the two share a word, or differ by a slip of the finger. */
-function isNearMiss(label: string, name: string): boolean {
-  const [words, wanted] = [wordsOf(label), wordsOf(name)];
-  const begins = (long: string, short: string) => short.length >= 3 && long.startsWith(short);
-  const shares = words.some((word) =>
-    wanted.some((other) => (word === other && word.length > 1) || begins(word, other) || begins(other, word)),
-  );
-  const [one, other] = [words.join(''), wanted.join('')];
-  return shares || (other.length >= 4 && distance(one, other) <= (other.length >= 8 ? 2 : 1));
 }

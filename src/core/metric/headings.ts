@@ -22,7 +22,10 @@ export function headingAt(header: string, line: string, index: number, isNear: b
   const [headings, cells] = [header.match(CELL) ?? [], [...line.matchAll(CELL)]];
   // The column of row names often has no heading.
   const shift = cells.length - headings.length;
-  if (headings.length > 1 && (shift === 0 || (shift === 1 && /^\s/.test(header))))
+  if (
+    headings.length > 1 &&
+    (shift === 0 || (shift === 1 && cells.slice(1).every(([cell]) => /\d/.test(cell))))
+  )
     return headings[cells.findLastIndex((cell) => cell.index <= index) - shift] ?? '';
   if (!isNear) return '';
 

@@ -1,3 +1,4 @@
+import { distance } from 'fastest-levenshtein';
 import type { Direction } from './direction.js';
 import { isTime, isTimeOrSize } from './units.js';
 
@@ -24,6 +25,21 @@ export const namesTime = (name: string): boolean =>
 export const isTimeWord = (word: string): boolean => TIME.test(word);
 
 export const namesMemory = (name: string): boolean => wordsOf(name).some((word) => MEMORY.test(word));
+
+/** From 0 to 1: how much of a name a label has, as whole words, their beginnings or a slip of the finger. */
+export function overlap(label: string, name: string): number {
+  const [words, wanted] = [wordsOf(label), wordsOf(name)];
+  const [one, other] = [words.join(''), wanted.join('')];
+  if (other.length >= 4 && distance(one, other) <= (other.length >= 8 ? 2 : 1)) return 1;
+  const begins = (long: string, short: string) =>
+    short.length >= 3 ? long.startsWith(short) : long === short;
+  const shared = wanted.filter(
+    (word) => word.length > 1 && words.some((its) => begins(word, its) || begins(its, word)),
+  );
+  return shared.length / Math.max(1, wanted.length);
+}
+
+export const isNearMiss = (label: string, name: string): boolean => overlap(label, name) > 0;
 
 /** Which way a value in this unit improves, where the unit settles it. */
 export function directionOfUnit(unit: string | null): Direction | null {

@@ -7,7 +7,7 @@ import type { Direction } from './direction.js';
 import { FORMATS } from './formats/index.js';
 import { numericLeaves } from './json-documents.js';
 import { pathText } from './json-path.js';
-import { likelyDirection, namesRate, namesTime, wordsOf } from './names.js';
+import { likelyDirection, namesRate, namesTime, overlap, wordsOf } from './names.js';
 import type { Output } from './output.js';
 import { patternFor } from './patterns.js';
 import { casesIn, columnsOf, matchingCases } from './results.js';
@@ -87,14 +87,13 @@ function jsonOffers(output: Output, { name }: Wanted): Ranked[] {
     const isInList = typeof leaf.path.at(-1) === 'number';
     return { ...leaf, key, about: likeness(key, name) - (isInList ? 0.5 : 0) - leaf.path.length / 100 };
   });
+  // A log has the same path in each step, and its last is the one to offer.
   const seen = new Set<string>();
   return leaves
     .sort((a, b) => b.about - a.about || b.document - a.document)
-    .slice(0, MOST_TRIED)
-    .flatMap(({ document, path, key, about, value, inStep }) => {
-      // A log has the same path in each step, and its last is the one to offer.
-      if (inStep && seen.has(pathText(path))) return [];
-      seen.add(pathText(path));
+    .filter(({ path, inStep }) => !inStep || (!seen.has(pathText(path)) && seen.add(pathText(path))))
+    .slice(0, MOST_OFFERS)
+    .flatMap(({ document, path, key, about, value }) => {
       const readings = [path, [document, ...path]]
         .map(pathText)
         .map((json_path) => ({ json_path, reading: readByJsonPath(output, json_path) }));
@@ -150,14 +149,10 @@ function relevance(
 /** From 0 to 3: how surely a label means the metric. With no name, how surely it means any metric. */
 function likeness(label: string, name: string): number {
   if (name === '') return likelyDirection(label, null) ? 1 : 0;
-  const [words, wanted] = [wordsOf(label), wordsOf(name)];
-  if (words.length === 0) return 0;
-  if (words.join() === wanted.join()) return 3;
-  const alike = (one: string, other: string) => one === other || (other.length >= 3 && one.startsWith(other));
-  const shared = wanted.filter(
-    (word) => word.length > 1 && words.some((other) => alike(word, other) || alike(other, word)),
-  );
-  if (shared.length > 0) return 1 + shared.length / wanted.length;
+  if (label === '') return 0;
+  if (wordsOf(label).join() === wordsOf(name).join()) return 3;
+  const shared = overlap(label, name);
+  if (shared > 0) return 1 + shared;
   if (namesTime(name) && /^(?:real|elapsed|wall|took|time)/i.test(label)) return 1;
   return /^(?:[rq]ps|throughput)$/i.test(name) && namesRate(label) && /^(?:req|quer|op)/i.test(label) ? 1 : 0;
 }
