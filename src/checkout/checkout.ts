@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
+import { appendFileSync, existsSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { FinalError } from '../core/errors.js';
 import { removePath } from '../system/copy.js';
@@ -180,6 +180,8 @@ export class Checkout {
   /** Runs the set-up command, and returns the topmost paths that it made. */
   private async setUp(command: string, given: string[], log: string, signal: AbortSignal): Promise<string[]> {
     await this.checkOut(this.origin, given);
+    // The contents are there already, so a `git lfs pull` has nothing to do, and should not fail for want of a server.
+    appendFileSync(join(this.dir, '.git/config'), '[lfs]\nfetchexclude = *\n');
     const { code, ending, output } = await this.run(command, { timeoutMs: SETUP_TIMEOUT_MS, log, signal });
     if (code !== 0) throw new FinalError(`checkout.setup_cmd ${ending}:\n${output.trim()}`);
     return this.files.untracked(given.map(ignorePattern));

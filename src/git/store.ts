@@ -1,8 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
-import { open } from 'node:fs/promises';
 import { join } from 'node:path';
-import { readIfThere, writeText } from '../system/files.js';
+import { flush, readIfThere, writeText } from '../system/files.js';
 import { newMark } from '../shell/ownership.js';
 import { configText, CONVERTING, type Conversion } from './conversion.js';
 import { fields, GitError, joinFields, ownGit, type GitOptions } from './git.js';
@@ -90,10 +89,7 @@ export class Store {
   /** Once this returns, a power cut can't take the commit, provided that it can't take its parent. */
   async secure(commit: string): Promise<void> {
     await this.journal.add(commit);
-    for (const oid of await this.lfsObjectsAdded([`${commit}^!`])) {
-      const file = await open(lfsObject(this.lfsFolder, oid));
-      await file.sync().finally(() => file.close());
-    }
+    for (const oid of await this.lfsObjectsAdded([`${commit}^!`])) flush(lfsObject(this.lfsFolder, oid));
   }
 
   /** The commits whose parents a shallow clone lacks. */

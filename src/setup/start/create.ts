@@ -9,7 +9,7 @@ import { NO_CONVERSION } from '../../git/conversion.js';
 import { personalIgnores } from '../../git/repository.js';
 import { Store } from '../../git/store.js';
 import { removePath } from '../../system/copy.js';
-import { writeJson, writeText } from '../../system/files.js';
+import { flush, writeJson, writeText } from '../../system/files.js';
 import { inHome } from '../../system/home.js';
 import { poolOf } from '../../records/open-run.js';
 import { runDirectory, storePath, workDirectory, type RunConfig } from '../../records/run-directory.js';
@@ -29,6 +29,7 @@ export async function createRun(spec: RunSpec): Promise<void> {
     } catch (error) {
       throw existsSync(runDirectory(id)) ? idInUse(id) : error;
     }
+    flush(inHome('runs'));
   } finally {
     await removePath(draft);
   }
