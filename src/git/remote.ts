@@ -105,7 +105,8 @@ async function network(store: Store, url: string, args: string[], signal?: Abort
   const deadline = performance.now() + (signal && store.reached.has(url) ? WAIT_MS : 0);
   for (let wait = 1000; ; wait = Math.min(2 * wait, 30_000)) {
     try {
-      const output = await userGit(store.dir, ['-c', `lfs.storage=${store.lfsFolder}`, ...args], {
+      // Relative, since git-lfs passes the setting on to a remote that is a folder.
+      const output = await userGit(store.dir, ['-c', 'lfs.storage=lfs', ...args], {
         env: { GIT_DIR: store.dir, GIT_LFS_FORCE_PROGRESS: '1' },
         signal,
         silenceMs: 120_000,

@@ -28,7 +28,7 @@ describe('Git LFS', () => {
     const theirs = () => filesUnder(join(night.root, '.git/lfs/objects'));
     await night.propose('echo rejected > w.bin');
     const step = await night.propose(
-      'echo "$(git status --short)" | tr -d "\\n" > status; echo step > w.bin; echo new > new.bin',
+      'seen=$(git status --short); printf %s "$seen" > status; echo step > w.bin; echo new > new.bin',
     );
     const { commit } = await night.propose('echo kept > w.bin', step.commit);
     expect(await night.evaluate('cat w.bin')).toBe('old');
