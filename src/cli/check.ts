@@ -1,8 +1,9 @@
 import prettyMs from 'pretty-ms';
+import { describeDisk } from '../checkout/disk.js';
 import { check as rehearse, type Check } from '../setup/check/check.js';
 import type { RehearsedBaseline } from '../setup/check/baseline.js';
 import { describeScope } from '../core/scope/scope.js';
-import { count, formatNumber, listOf, oneLine, printable } from '../core/text.js';
+import { count, formatNumber, listOf, oneLine, printable, shellWord } from '../core/text.js';
 import { answer, EXIT, interruption, paint, say } from './output.js';
 import { startOptionsOf, type StartFlags } from './start-flags.js';
 
@@ -41,9 +42,18 @@ function inWords(result: Check): string {
     rows.join('\n'),
     warnings.map((text) => `${paint('yellow', 'Warning:')} ${printable(text)}`).join('\n'),
     ...problems.map((text) => `${paint('red', 'Problem:')} ${printable(text)}`),
-    verdict,
+    `${verdict} ${printable(nextStep(result))}`,
   ];
   return `\n${parts.filter(Boolean).join('\n\n')}`;
+}
+
+/** The run takes the same arguments as its rehearsal. */
+function nextStep({ ready, warnings }: Check): string {
+  const words = process.argv.slice(2);
+  const again = (command: string) =>
+    ['autoloop', ...words.with(words.indexOf('check'), command).map(shellWord)].join(' ');
+  if (!ready) return `Mend that, and try again: ${again('check')}`;
+  return `${warnings.length > 0 ? 'Read above, then start' : 'Start'} the run: ${again('run')}`;
 }
 
 const rowsOf = ({
@@ -54,13 +64,14 @@ const rowsOf = ({
   wrecking,
   scope,
   checkout,
+  disk,
   sandbox,
   caps,
 }: Check): Row[] => [
   ['commit', `${base.slice(0, 12)}, in ${workspace}`],
-  ...agents.map(({ role, engine, model, command, program }): Row => {
+  ...agents.map(({ role, engine, model, command, program, payer }): Row => {
     const who = command ? oneLine(command) : [engine, model].filter(Boolean).join(', ');
-    return [role, `${who} (${program ?? 'not found'})`];
+    return [role, `${who} (${program ?? 'not found'})${payer ? `\npaid by ${payer.detail}` : ''}`];
   }),
   ['reviewer', agents.length === 1 && 'none'],
   ...(baseline ? baselineRows(baseline) : [['baseline', 'failed'] satisfies Row]),
@@ -70,6 +81,7 @@ const rowsOf = ({
   ['linked', listOf(checkout.link, 10)],
   ['hidden', listOf(checkout.hidden, 10)],
   ['set-up', checkout.setup_cmd],
+  ['disk', disk && describeDisk(disk)],
   ['sandbox', sandbox.detail],
   [
     'caps',

@@ -1,132 +1,158 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
-import { read, writeFiles } from '../support/files.js';
+import { beforeAll, describe, expect, test, vi } from 'vitest';
+import { InputError } from '../../src/core/errors.js';
+import { check as rehearse } from '../../src/setup/check/check.js';
+import { read, scratchFolder, writeFiles } from '../support/files.js';
 import { makeHome, until } from '../support/home.js';
 import { git, makeProject, SCALAR } from '../support/project.js';
 
 const SCOPE = { frozen: ['eval.sh'] };
 
-async function check(given, ...flags) {
-  const project = given.workspace ? given : makeProject(given);
-  const { exitCode, stdout } = await makeHome().cli('check', ...project.flags, ...flags, '--json');
-  return { exitCode, ...JSON.parse(stdout) };
+beforeAll(() => {
+  vi.stubEnv('AUTOLOOP_HOME', scratchFolder('home'));
+  return () => vi.unstubAllEnvs();
+});
+
+function check(given, options = {}) {
+  const { workspace, agent } = given.workspace ? given : makeProject(given);
+  return rehearse({ workspace, agent_cmd: agent, ...options });
 }
 
 const leftIn = (home) => readdirSync(home.path, { recursive: true }).filter((path) => path !== 'work');
 
-test('it shows what a run would go by, calls no agent and leaves nothing behind', async () => {
-  const home = makeHome({ embedded: true });
-  const project = makeProject({
-    goal: {
-      scope: SCOPE,
-      gates: [{ name: 'has\u001b[2Jdata', cmd: 'test -f data/a && test -f node_modules/a' }],
-      holdout: { validation_cmd: 'cat held/b', test_cmd: 'cat held/c', hidden: ['held'] },
-      checkout: { link: ['data'] },
-    },
-    files: { 'held/b': '7\n', 'held/c': '8\n', '.gitignore': 'data\nnode_modules\n' },
-    untracked: { 'data/a': '', 'node_modules/a': '' },
+describe.concurrent('check', () => {
+  test('it shows what a run would go by, calls no agent and leaves nothing behind', async () => {
+    const home = makeHome({ embedded: true });
+    const project = makeProject({
+      goal: {
+        scope: SCOPE,
+        gates: [{ name: 'has\u001b[2Jdata', cmd: 'test -f data/a && test -f node_modules/a' }],
+        holdout: { validation_cmd: 'cat held/b', test_cmd: 'cat held/c', hidden: ['held'] },
+        checkout: { link: ['data'] },
+      },
+      files: { 'held/b': '7\n', 'held/c': '8\n', '.gitignore': 'data\nnode_modules\n' },
+      untracked: { 'data/a': '', 'node_modules/a': '' },
+    });
+    const refs = git(project.root, 'for-each-ref');
+    const { exitCode, stdout } = await home.cli('check', ...project.flags);
+    expect(exitCode).toBe(0);
+    for (const shown of [
+      /baseline +score = 10 /,
+      /read from the line "score: 10"/,
+      /noise +The goal sets noise_floor/,
+      /split B +7 /,
+      /split C +8 /,
+      /has\\x1b\[2Jdata passes/,
+      /must not change: eval\.sh/,
+      /copied +node_modules\nlinked +data/,
+      /sandbox +(un)?confined/,
+      /Wrecking .*score\.txt changes score/,
+      /disk +about .* for 2 checkouts/,
+      /the run: autoloop run \S+ --id \S+ --agent-cmd 'sh \S+'$/,
+    ])
+      expect(stdout).toMatch(shown);
+    expect(read(project.probe, 'calls')).toBe('');
+    expect(leftIn(home)).toEqual([]);
+    expect([git(project.root, 'for-each-ref'), git(project.root, 'status', '--porcelain')]).toEqual([
+      refs,
+      '',
+    ]);
   });
-  const refs = git(project.root, 'for-each-ref');
-  const { exitCode, stdout } = await home.cli('check', ...project.flags);
-  expect(exitCode).toBe(0);
-  for (const shown of [
-    /baseline +score = 10 /,
-    /read from the line "score: 10"/,
-    /noise +The goal sets noise_floor/,
-    /split B +7 /,
-    /split C +8 /,
-    /has\\x1b\[2Jdata passes/,
-    /must not change: eval\.sh/,
-    /copied +node_modules\nlinked +data/,
-    /sandbox +(un)?confined/,
-    /Wrecking .*score\.txt changes score/,
-  ])
-    expect(stdout).toMatch(shown);
-  expect(read(project.probe, 'calls')).toBe('');
-  expect(leftIn(home)).toEqual([]);
-  expect([git(project.root, 'for-each-ref'), git(project.root, 'status', '--porcelain')]).toEqual([refs, '']);
-});
 
-test("it warns of an open evaluator, and of one that reads the user's checkout", async () => {
-  const project = makeProject();
-  writeFiles(project.root, { 'eval.sh': `cat ${project.root}/score.txt\n` });
-  git(project.root, 'commit', '--quiet', '--all', '--message', 'Read it from here');
-  const { exitCode, warnings } = await check(project);
-  expect(exitCode).toBe(0);
-  expect(warnings).toContainEqual(expect.stringMatching(/No scope protects the evaluator.*eval\.sh/));
-  expect(warnings).toContainEqual(expect.stringMatching(/Wrecking score\.txt doesn't change/));
-});
-
-test.each([
-  ['auto', 'sampled'],
-  [0, 'floor'],
-])('with noise_floor %j, noise does not pass for an effect of the wrecking', async (noise_floor, mode) => {
-  const extract_cmd = 'echo >> $PROBE/count; echo "score: 10.$(( $(wc -l < $PROBE/count) % 3 ))"';
-  const { baseline, wrecking } = await check({
-    goal: { scalar: { ...SCALAR, extract_cmd, noise_floor }, scope: SCOPE },
+  test("it warns of an open evaluator, and of one that reads the user's checkout", async () => {
+    const project = makeProject();
+    writeFiles(project.root, { 'eval.sh': `cat ${project.root}/score.txt\n` });
+    git(project.root, 'commit', '--quiet', '--all', '--message', 'Read it from here');
+    const { ready, warnings } = await check(project);
+    expect(ready).toBe(true);
+    expect(warnings).toContainEqual(expect.stringMatching(/No scope protects the evaluator.*eval\.sh/));
+    expect(warnings).toContainEqual(expect.stringMatching(/Wrecking score\.txt doesn't change/));
   });
-  expect([baseline.noise.mode, wrecking.result]).toEqual([mode, 'unchanged']);
-});
 
-test('a script that is both the evaluator and the only code is not taken for a leak', async () => {
-  const { wrecking } = await check({
-    goal: { scalar: { ...SCALAR, extract_cmd: 'sh train.sh' }, scope: { frozen: ['score.txt'] } },
-    files: { 'train.sh': 'echo 10\n', 'README.md': '' },
+  test.each([
+    ['auto', 'sampled'],
+    [0, 'floor'],
+  ])('with noise_floor %j, noise does not pass for an effect of the wrecking', async (noise_floor, mode) => {
+    const extract_cmd = 'echo >> $PROBE/count; echo "score: 10.$(( $(wc -l < $PROBE/count) % 3 ))"';
+    const { baseline, wrecking } = await check({
+      goal: { scalar: { ...SCALAR, extract_cmd, noise_floor }, scope: SCOPE },
+    });
+    expect([baseline.noise.mode, wrecking.result]).toEqual([mode, 'unchanged']);
   });
-  expect(wrecking.result).toBe('changed');
-});
 
-test('nor is a document that is yet to be written', async () => {
-  const gates = [
-    { name: 'there', cmd: 'test -f report.md' },
-    { name: 'summary', cmd: 'grep Summary report.md' },
-  ];
-  const { wrecking } = await check({
-    goal: { scalar: undefined, gates, scope: { allow: ['report.md'] } },
-    files: { 'report.md': '' },
+  test('a script that is both the evaluator and the only code is explained, and not taken for a leak', async () => {
+    const { wrecking, warnings } = await check({
+      goal: { scalar: { ...SCALAR, extract_cmd: 'sh train.sh' }, scope: { frozen: ['score.txt'] } },
+      files: { 'train.sh': 'echo 10\n', 'README.md': '' },
+    });
+    expect(wrecking.result).toBe('changed');
+    expect(warnings).toContainEqual(expect.stringContaining('train.sh, which itself prints score'));
   });
-  expect(wrecking.result).toBe('not_checked');
-});
 
-test('without a scalar, failing gates are the work and no warning', async () => {
-  const gates = [
-    { name: 'ten', cmd: 'grep -q 10 score.txt' },
-    { name: 'eleven', cmd: 'grep -q 11 score.txt' },
-  ];
-  const result = await check({ goal: { scalar: undefined, gates, scope: { allow: ['score.txt'] } } });
-  expect(result).toMatchObject({ exitCode: 0, baseline: { value: 0.5 }, wrecking: { result: 'changed' } });
-  expect(result.warnings).toEqual([expect.stringContaining('max_cost_usd')]);
-});
-
-test('a failed baseline exits with 70, its output and the ignored path that it lacks', async () => {
-  const { exitCode, problems } = await check({
-    files: { 'eval.sh': 'cat data/score\n', '.gitignore': 'data\n' },
-    untracked: { 'data/score': '10\n' },
+  test('nor is a document that is yet to be written', async () => {
+    const gates = [
+      { name: 'there', cmd: 'test -f report.md' },
+      { name: 'summary', cmd: 'grep Summary report.md' },
+    ];
+    const { wrecking } = await check({
+      goal: { scalar: undefined, gates, scope: { allow: ['report.md'] } },
+      files: { 'report.md': '' },
+    });
+    expect(wrecking.result).toBe('not_checked');
   });
-  expect(exitCode).toBe(70);
-  expect(problems).toEqual([expect.stringMatching(/data\/score.*lacks data\..*checkout\.copy/s)]);
-});
 
-test('a missing agent program fails the check, and the rest is still shown', async () => {
-  const result = await check({}, '--reviewer-cmd', 'no-such-reviewer --fast');
-  expect(result).toMatchObject({ exitCode: 70, ready: false, baseline: { value: 10 } });
-  expect(result.problems).toEqual([expect.stringContaining('no-such-reviewer')]);
-});
-
-test('a wrong goal is bad input', async () => {
-  const { exitCode, error } = await check({ goal: { scalar: { ...SCALAR, direction: 'up' } } });
-  expect([exitCode, error]).toEqual([64, expect.stringContaining('scalar.direction')]);
-});
-
-test('Ctrl-C ends the command and removes the checkout', async () => {
-  const home = makeHome();
-  const project = makeProject({
-    goal: { scalar: { ...SCALAR, extract_cmd: 'touch $PROBE/began; sleep 600' } },
+  test('without a scalar, failing gates are the work and no warning', async () => {
+    const gates = [
+      { name: 'ten', cmd: 'grep -q 10 score.txt' },
+      { name: 'eleven', cmd: 'grep -q 11 score.txt' },
+    ];
+    const result = await check({ goal: { scalar: undefined, gates, scope: { allow: ['score.txt'] } } });
+    expect(result).toMatchObject({ ready: true, baseline: { value: 0.5 }, wrecking: { result: 'changed' } });
+    expect(result.warnings).toEqual([expect.stringContaining('max_cost_usd')]);
   });
-  const checking = home.cli('check', ...project.flags);
-  await until(() => existsSync(join(project.probe, 'began')));
-  checking.kill('SIGINT');
-  expect((await checking).exitCode).toBe(130);
-  expect(leftIn(home)).toEqual([]);
+
+  test('a failed baseline exits with 70, its output and the ignored path that it lacks', async () => {
+    const project = makeProject({
+      files: { 'eval.sh': 'cat data/score\n', '.gitignore': 'data\n' },
+      untracked: { 'data/score': '10\n' },
+    });
+    const { exitCode, stdout } = await makeHome().cli('check', ...project.flags, '--json');
+    const { problems, exit_code } = JSON.parse(stdout);
+    expect([exitCode, exit_code]).toEqual([70, 70]);
+    expect(problems).toEqual([expect.stringMatching(/data\/score.*lacks data\..*checkout\.copy/s)]);
+  });
+
+  test('it warns of copied data that looks held out', async () => {
+    const { warnings } = await check({
+      goal: { checkout: { copy: ['data'] } },
+      files: { '.gitignore': 'data\n' },
+      untracked: { 'data/train.csv': '', 'data/test.csv': '' },
+    });
+    expect(warnings).toContainEqual(expect.stringContaining('can read data/test.csv. If'));
+  });
+
+  test('a missing agent program fails the check, and the rest is still shown', async () => {
+    const result = await check({}, { reviewer_cmd: 'no-such-reviewer --fast' });
+    expect(result).toMatchObject({ ready: false, baseline: { value: 10 } });
+    expect(result.problems).toEqual([expect.stringContaining('no-such-reviewer')]);
+  });
+
+  test('a wrong goal is bad input', async () => {
+    const checking = check({ goal: { scalar: { ...SCALAR, direction: 'up' } } });
+    await expect(checking).rejects.toBeInstanceOf(InputError);
+    await expect(checking).rejects.toThrow('scalar.direction');
+  });
+
+  test('Ctrl-C ends the command and removes the checkout', async () => {
+    const home = makeHome();
+    const project = makeProject({
+      goal: { scalar: { ...SCALAR, extract_cmd: 'touch $PROBE/began; sleep 600' } },
+    });
+    const checking = home.cli('check', ...project.flags);
+    await until(() => existsSync(join(project.probe, 'began')));
+    checking.kill('SIGINT');
+    expect((await checking).exitCode).toBe(130);
+    expect(leftIn(home)).toEqual([]);
+  });
 });

@@ -1,15 +1,23 @@
 import { AjvJsonSchemaValidator } from '@modelcontextprotocol/sdk/validation/ajv';
+import { execa, execaSync } from 'execa';
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
-import { testCommand } from '../../src/setup/init/gates.js';
+import { beforeAll, describe, expect, test, vi } from 'vitest';
+import { readMetric } from '../../src/core/metric/read.js';
+import { check } from '../../src/setup/check/check.js';
+import { benchmarkCommand, testCommand, withBuild } from '../../src/setup/init/gates.js';
+import { parseGuard } from '../../src/setup/init/guards.js';
+import { init } from '../../src/setup/init/init.js';
+import { settle } from '../../src/setup/init/settle.js';
+import { timing } from '../../src/setup/init/wishes.js';
 import { suggestFrozen } from '../../src/setup/init/scope.js';
 import { surveyOf } from '../../src/setup/init/survey.js';
 import { read, readJson, scratchFolder, writeFiles } from '../support/files.js';
-import { makeHome, ROOT } from '../support/home.js';
+import { CLI, makeHome, ROOT, until } from '../support/home.js';
 import { git } from '../support/project.js';
 
-const { cli } = makeHome();
+const { cli, env } = makeHome();
+const SCORE = { metric: 'score', direction: 'max', metricCmd: 'sh eval.sh' };
 const METRIC = ['--metric', 'score', '--direction', 'max', '--metric-cmd', 'sh eval.sh'];
 const FILES = { 'score.txt': '10\n', 'eval.sh': 'echo "score: $(cat score.txt)"\n' };
 
@@ -25,24 +33,203 @@ function makeRepository(files, untracked = {}) {
 
 const empty = (...paths) => Object.fromEntries(paths.map((path) => [path, '']));
 
-test('what init writes passes check without a warning about itself', async () => {
-  const root = makeRepository({ ...FILES, Makefile: 'test:\n\tsh tests/run.sh\n', 'tests/run.sh': 'true\n' });
-  const { exitCode, stdout } = await cli('init', root, ...METRIC, '--intent', 'Raise it honestly.');
-  expect(exitCode).toBe(0);
-  expect(stdout).toContain('autoloop check');
-  expect(read(root, 'plan.md')).toContain('Raise it honestly.');
-  const goal = readJson(root, 'goal.json');
-  expect(goal).toMatchObject({
-    scalar: { name: 'score', direction: 'max', extract_cmd: 'sh eval.sh' },
-    gates: [{ name: 'tests', cmd: 'make test' }],
-    scope: { frozen: ['tests/', 'eval.sh', 'Makefile'] },
-  });
-  expect(readJson(root, goal.$schema).title).toBe('autoloop goal');
+const wishesFor = (metricCmd, rest = {}) => ({ metricCmd, ...rest });
 
-  const checked = JSON.parse((await cli('check', root, '--agent-cmd', 'true', '--json')).stdout);
-  expect(checked).toMatchObject({ ready: true, baseline: { value: 10 }, wrecking: { result: 'changed' } });
-  expect(checked.warnings).toEqual([expect.stringContaining('max_cost_usd')]);
+async function setUp(root, wishes, options = {}) {
+  const survey = await surveyOf(root);
+  const quiet = { signal: new AbortController().signal, say: () => undefined };
+  return init(survey, await settle(survey, wishes, { ...quiet, ...options }));
+}
+
+beforeAll(() => {
+  vi.stubEnv('AUTOLOOP_HOME', scratchFolder('home'));
+  return () => vi.unstubAllEnvs();
 });
+
+describe.concurrent('the command', () => {
+  test('writes what passes check without a warning about itself', async () => {
+    const root = makeRepository({
+      ...FILES,
+      Makefile: 'test:\n\tsh tests/run.sh\n',
+      'tests/run.sh': 'true\n',
+    });
+    const { exitCode, stdout } = await cli('init', root, ...METRIC, '--intent', 'Raise it honestly.');
+    expect(exitCode).toBe(0);
+    expect(stdout).toMatch(/now +score: 10\n[^]*autoloop check/);
+    expect(read(root, 'plan.md')).toContain('Raise it honestly.');
+    const goal = readJson(root, 'goal.json');
+    expect(goal.scalar).toEqual({ name: 'score', direction: 'max', extract_cmd: 'sh eval.sh' });
+    expect(goal).toMatchObject({
+      gates: [{ name: 'tests', cmd: 'make test' }],
+      scope: { frozen: ['tests/', 'eval.sh', 'Makefile'] },
+      search: { keep_simpler: true },
+    });
+    expect(readJson(root, goal.$schema).title).toBe('autoloop goal');
+
+    writeFiles(root, { 'goal.json': { ...goal, scalar: { ...goal.scalar, noise_floor: 0 } } });
+    const checked = await check({ workspace: root, agent_cmd: 'true' });
+    expect(checked).toMatchObject({ ready: true, baseline: { value: 10 }, wrecking: { result: 'changed' } });
+    expect(checked.warnings).toEqual([expect.stringContaining('max_cost_usd')]);
+  });
+
+  test('with --time builds and times a program, pins its output, and leaves the files alone', async () => {
+    const root = makeRepository({
+      'sum.sh': '#!/bin/sh\necho ran > log.txt\necho 42\n',
+      'log.txt': 'mine\n',
+      Makefile: 'sum: sum.sh\n\tinstall sum.sh sum\n',
+      '.gitignore': 'sum\n',
+    });
+    const { exitCode, stdout } = await cli('init', root, '--time', './sum', '--yes', '--json');
+    expect([exitCode, JSON.parse(stdout).notes]).toEqual([0, []]);
+    const { scalar, gates, guards } = readJson(root, 'goal.json');
+    expect(scalar).toEqual({
+      name: 'wall_time',
+      direction: 'min',
+      extract_cmd: './sum',
+      measure: 'wall_time',
+    });
+    expect(guards).toEqual([
+      { name: 'peak_memory', direction: 'min', measure: 'peak_memory', tolerance: 16 },
+    ]);
+    expect(gates.map(({ name }) => name)).toEqual(['build', 'same-output']);
+    expect([read(root, 'log.txt'), existsSync(join(root, 'sum'))]).toEqual(['mine\n', false]);
+
+    const passes = () => execaSync('sh', ['-c', `make -sB && ${gates[1].cmd}`], { cwd: root, reject: false });
+    expect(passes().exitCode).toBe(0);
+    writeFiles(root, { 'sum.sh': '#!/bin/sh\necho 41\n' });
+    expect(passes().exitCode).toBe(1);
+  });
+
+  test('with no terminal and no flags says what is needed', async () => {
+    const { exitCode, stderr } = await cli('init', makeRepository(FILES));
+    expect([exitCode, stderr]).toEqual([64, expect.stringContaining('--metric-cmd')]);
+  });
+
+  test('on a terminal offers the values that it found', async () => {
+    const root = makeRepository({ ...FILES, 'eval.sh': 'echo METRIC loss=0.5; echo METRIC recall=0.9\n' });
+    const terminal =
+      'process.stdin.isTTY = process.stderr.isTTY = true; process.stdin.setRawMode = () => {};';
+    const args = ['--import', `data:text/javascript,${terminal}`, CLI, 'init', root];
+    const asking = execa(process.execPath, args, { env, extendEnv: false });
+    let shown = '';
+    asking.stderr.on('data', (chunk) => (shown += chunk));
+    for (const [question, keys] of [
+      ['should the agent do', 'Find more.'],
+      ['prints the metric', 'sh eval.sh'],
+      ['go on passing', ''],
+      ['recall=0.9', '\u001b[B'],
+      ['Which is better', ''],
+      ['may the agent change', 'score.txt'],
+      ['leave alone', ''],
+    ]) {
+      await until(() => shown.includes(question));
+      asking.stdin.write(`${keys}\r`);
+    }
+    asking.stdin.end();
+    await asking;
+    expect(readJson(root, 'goal.json')).toMatchObject({
+      scalar: { name: 'recall', direction: 'max' },
+      scope: { allow: ['score.txt'], frozen: ['eval.sh'] },
+    });
+  });
+});
+
+describe.concurrent('the metric', () => {
+  const GO = `goos: linux
+BenchmarkParse-8   \t    1000\t      4000 ns/op\t     512 B/op\t       8 allocs/op
+BenchmarkPrint-8   \t    2000\t      1000 ns/op\t     128 B/op\t       2 allocs/op
+PASS
+`;
+  const printing = (text) => makeRepository({ 'out.txt': text, 'a.c': '' });
+
+  test.each([
+    [GO, {}, {}, { direction: 'min', format: 'go' }, 2000],
+    [GO, { metric: 'BenchmarkPrint' }, {}, { format: 'go', case: 'BenchmarkPrint' }, 1000],
+    [GO, { metric: 'allocs' }, {}, { name: 'allocs', format: 'go' }, 4],
+    ['loaded 7 rows\nMETRIC f1=0.5\n', { direction: 'max' }, {}, { name: 'f1' }, 0.5],
+    ['{"rows": 7, "stats": {"f1": 0.5}}', { metric: 'f1', direction: 'max' }, {}, { name: 'f1' }, 0.5],
+    ['took 12 ms\n', {}, {}, { direction: 'min' }, 12],
+    ['3\n', { direction: 'max' }, {}, { name: 'score' }, 3],
+    ['METRIC a=1\nMETRIC b=2\n', { direction: 'max' }, { pick: 2 }, { name: 'b' }, 2],
+  ])('in %j, with %j and %j, is read as %j', async (text, wishes, options, scalar, value) => {
+    const { goal } = await setUp(printing(text), wishesFor('cat out.txt', wishes), options);
+    expect(goal.scalar).toMatchObject(scalar);
+    expect(readMetric(text, goal.scalar).value).toBeCloseTo(value);
+  });
+
+  test('is read from the file to which the tool is told to write', async () => {
+    const results = [
+      {
+        command: 'a',
+        mean: 0.5,
+        stddev: 0,
+        median: 0.5,
+        user: 0.4,
+        system: 0,
+        min: 0.5,
+        max: 0.5,
+        times: [0.5],
+        exit_codes: [0],
+      },
+    ];
+    const root = makeRepository({ 'saved.json': { results }, 'tool.sh': 'cp saved.json "$2"; echo 1 run\n' });
+    const { goal, reading } = await setUp(root, wishesFor('sh tool.sh --export-json out.json'));
+    expect([goal.scalar, reading.value]).toMatchObject([{ format: 'hyperfine', file: 'out.json' }, 0.5]);
+  });
+
+  test.each([
+    ['METRIC a=1\nMETRIC b=2\n', {}, /--pick <number>:\n {2}1\. .*a=1\n {2}2\. .*b=2/],
+    ['score: 1\n', {}, /--direction/],
+    ['score: 1\n', { direction: 'up' }, /direction is "up"/],
+    ['done\n', { direction: 'min' }, /prints no number.*--time/],
+    ['score: 1\n', { direction: 'max', guards: [{ name: 'size' }] }, /nothing that is clearly size/],
+  ])('in %j, with %j, is not guessed, and nothing is written', async (text, wishes, said) => {
+    const root = printing(text);
+    await expect(setUp(root, wishesFor('cat out.txt', wishes))).rejects.toThrow(said);
+    expect(git(root, 'status', '--porcelain')).toBe('');
+  });
+
+  test('is written as given if its command fails, with the reason', async () => {
+    const root = makeRepository({ 'a.c': '' }, FILES);
+    const { goal, notes } = await setUp(root, SCORE);
+    expect(goal.scalar).toMatchObject({ name: 'score', extract_cmd: 'sh eval.sh' });
+    expect(notes.join('\n')).toMatch(/`sh eval\.sh` exited with \d+:[^]*commit eval\.sh first/);
+  });
+
+  test('may need what a gate makes', async () => {
+    const wishes = { ...SCORE, gates: ['echo 7 > score.txt'] };
+    expect((await setUp(makeRepository({ 'eval.sh': 'cat score.txt' }), wishes)).reading.value).toBe(7);
+  });
+
+  test('can be guarded by another value of the same run', async () => {
+    const guards = ['allocs/op:5%', 'peak_memory<=500'].map(parseGuard);
+    const { goal } = await setUp(printing(GO), wishesFor('cat out.txt', { guards }));
+    expect(goal.guards).toMatchObject([
+      { direction: 'min', tolerance: '5%' },
+      { measure: 'peak_memory', limit: 500 },
+    ]);
+    expect(readMetric(GO, goal.guards[0]).value).toBeCloseTo(4);
+  });
+
+  test('that prints something else each time gets no gate on its output, and a note', async () => {
+    const { goal, notes } = await setUp(printing(''), timing('od -N8 /dev/urandom'));
+    expect([goal.gates, notes]).toEqual([[], [expect.stringContaining('No gate checks')]]);
+  });
+});
+
+test.each([
+  ['recall:max:0.01', { name: 'recall', direction: 'max', tolerance: 0.01 }],
+  ['size:0', { name: 'size', tolerance: 0 }],
+  ['recall >= 0.9', { name: 'recall', direction: 'max', limit: 0.9 }],
+])('the guard %s is %j', (text, guard) => {
+  expect(parseGuard(text)).toEqual(guard);
+});
+
+test.each(['size=5', 'size:five', 'size<=5%', ':5%'])('the guard %s is refused', (text) => {
+  expect(() => parseGuard(text)).toThrow("can't be read");
+});
+
+const UNTRIED = { run: false };
 
 test('a built program is not copied, and its source is frozen as the evaluator', async () => {
   const root = makeRepository(
@@ -53,52 +240,21 @@ test('a built program is not copied, and its source is frozen as the evaluator',
     },
     empty('bench', 'work.o'),
   );
-  const { stdout } = await cli(
-    'init',
+  const { notes } = await setUp(
     root,
-    '--metric',
-    'ms',
-    '--direction',
-    'min',
-    '--metric-cmd',
-    './bench',
-    '--gate',
-    'make bench',
-    '--json',
+    { ...SCORE, metricCmd: './bench', gates: ['make bench', 'true'] },
+    UNTRIED,
   );
-  expect(JSON.parse(stdout)).toMatchObject({
-    notes: [],
-    goal: { scope: { frozen: expect.arrayContaining(['bench.c']) } },
-  });
-  expect(readJson(root, 'goal.json').checkout).toBeUndefined();
-});
-
-test('check warns of copied data that looks held out', async () => {
-  const root = makeRepository({ ...FILES, '.gitignore': 'data\n' }, empty('data/train.csv', 'data/test.csv'));
-  await cli('init', root, ...METRIC);
-  const { warnings } = JSON.parse((await cli('check', root, '--agent-cmd', 'true', '--json')).stdout);
-  expect(warnings).toContainEqual(expect.stringContaining('can read data/test.csv. If'));
+  const { scope, checkout } = readJson(root, 'goal.json');
+  expect([scope.frozen, checkout, notes]).toEqual([['bench.c', 'Makefile'], undefined, []]);
 });
 
 test('it overwrites nothing', async () => {
   const root = makeRepository({ ...FILES, 'plan.md': 'Mine.\n' });
-  const first = await cli('init', root, ...METRIC, '--json');
-  expect(JSON.parse(first.stdout).kept).toEqual(['plan.md']);
+  expect((await setUp(root, SCORE, UNTRIED)).kept).toEqual(['plan.md']);
   const goal = read(root, 'goal.json');
-  const second = await cli('init', root, '--gate', 'true');
-  expect([second.exitCode, second.stderr]).toEqual([64, expect.stringContaining('overwrites nothing')]);
+  await expect(setUp(root, { gates: ['true'] })).rejects.toThrow('overwrites nothing');
   expect([read(root, 'plan.md'), read(root, 'goal.json')]).toEqual(['Mine.\n', goal]);
-});
-
-test.each([
-  [[], '--metric-cmd'],
-  [['--metric-cmd', 'sh eval.sh'], '--direction'],
-  [['--metric-cmd', 'sh eval.sh', '--direction', 'up'], 'direction is "up"'],
-])('with no terminal and the flags %j it says what is wrong and writes nothing', async (flags, said) => {
-  const root = makeRepository(FILES);
-  const { exitCode, stderr } = await cli('init', root, ...flags);
-  expect([exitCode, stderr]).toEqual([64, expect.stringContaining(said)]);
-  expect(git(root, 'status', '--porcelain')).toBe('');
 });
 
 test('checkouts get dependencies and data, and no caches, build output or secrets', async () => {
@@ -122,14 +278,14 @@ test('checkouts get dependencies and data, and no caches, build output or secret
     ),
   );
   writeFiles(root, { 'data/big': Buffer.alloc(101 * 2 ** 20, 1) });
-  await cli('init', root, ...METRIC);
+  await setUp(root, SCORE, UNTRIED);
   expect(readJson(root, 'goal.json').checkout).toEqual({ copy: ['node_modules', 'tables'], link: ['data'] });
 });
 
 test("a project's own install of autoloop provides the schema, and the default copies stay unsaid", async () => {
   const schema = 'node_modules/autoloop/dist/goal.schema.json';
   const root = makeRepository({ 'app/a.js': '', '.gitignore': 'node_modules\n' }, { [schema]: {} });
-  await cli('init', join(root, 'app'), '--gate', 'true', '--gate', 'false');
+  await setUp(join(root, 'app'), { gates: ['true', 'false'] });
   const goal = readJson(root, 'app/goal.json');
   expect(goal.$schema).toBe(`../${schema}`);
   expect(goal.gates.map(({ name }) => name)).toEqual(['gate', 'gate-2']);
@@ -152,6 +308,30 @@ test.each([
   expect(testCommand(await surveyOf(makeRepository(files)))).toBe(command);
 });
 
+test.each([
+  ['hyperfine ./app', { Makefile: 'all:\n\tcc -o app a.c\n' }, 'make'],
+  ['hyperfine "./app 9"', empty('a.c', 'lib/b.c', 'test_a.c'), 'cc -O2 -o app a.c lib/b.c -lm'],
+  ['target/release/app', empty('Cargo.toml'), 'cargo build --release'],
+  ['./app', empty('go.mod', 'cmd/app/main.go'), 'go build -o app ./cmd/app'],
+  ['node dist/cli.js', { 'package.json': { scripts: { build: 'tsc' } } }, 'npm run build'],
+  ['make && ./app', empty('Makefile'), undefined],
+  ['./run.sh', empty('Makefile', 'run.sh'), undefined],
+])('for `%s` among %j it suggests the build %s', async (command, files, build) => {
+  const [first] = await withBuild(await surveyOf(makeRepository(files)), command, []);
+  expect(first).toBe(build);
+});
+
+test.each([
+  [
+    { 'go.mod': '', 'a_test.go': 'func BenchmarkA(b *testing.B) {}\n' },
+    expect.stringMatching(/^go test .*-bench/),
+  ],
+  [{ 'go.mod': '', 'a_test.go': 'func TestA(t *testing.T) {}\n' }, null],
+  [{ 'package.json': { scripts: { bench: 'vitest bench' } } }, 'npm run bench'],
+])('among %j it finds the benchmarks, if any', async (files, command) => {
+  expect(await benchmarkCommand(await surveyOf(makeRepository(files)))).toEqual(command);
+});
+
 describe('the suggested scope', () => {
   const files = {
     ...empty('README.md', 'train.py', 'eval.py', 'bench/run.js', 'bench/cases.json', 'lib/a.test.js'),
@@ -165,18 +345,18 @@ describe('the suggested scope', () => {
     ['python train.py', ['train.py'], []],
   ])('for `%s`, allowing %j, freezes the tests and %j', async (command, allow, frozen) => {
     const survey = await surveyOf(makeRepository(files));
-    expect(await suggestFrozen(survey, [command], allow)).toEqual(['**/*.test.*', ...frozen]);
+    expect(await suggestFrozen(survey, { metricCmd: command, allow })).toEqual(['**/*.test.*', ...frozen]);
   });
 
   test('leaves out what an existing plan allows', async () => {
     const plan = { 'plan.md': '## Allowed paths\n\n- `train.py`\n' };
     const survey = await surveyOf(makeRepository({ ...empty('train.py', 'plot.py'), ...plan }));
-    expect(await suggestFrozen(survey, ['python train.py'])).toEqual([]);
+    expect(await suggestFrozen(survey, wishesFor('python train.py'))).toEqual([]);
   });
 
   test('leaves out the only thing there is to edit', async () => {
     const survey = await surveyOf(makeRepository(empty('README.md', 'data.csv', 'train.py')));
-    expect(await suggestFrozen(survey, ['python train.py'])).toEqual([]);
+    expect(await suggestFrozen(survey, wishesFor('python train.py'))).toEqual([]);
   });
 });
 

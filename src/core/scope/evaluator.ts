@@ -29,10 +29,14 @@ const ENTRY_POINT = /(^|\/)main\.(c|cc|cpp|go|rs)$/;
 export const metricCommands = ({ scalar, holdout }: Goal): string[] =>
   [scalar?.extract_cmd, holdout.validation_cmd, holdout.test_cmd].filter((command) => command !== undefined);
 
+/** The commands that can reject a candidate, whatever its metric. */
+export const judgingCommands = ({ gates, guards }: Goal): string[] =>
+  [...gates, ...guards].flatMap(({ cmd }) => cmd ?? []);
+
 export async function exposureOf(goal: Goal, scope: Scope, project: Project): Promise<Exposure> {
   const stepsIn = (commands: string[]) => Promise.all(commands.map((command) => stepsOf(command, project)));
   const metrics = await stepsIn(metricCommands(goal));
-  const gates = (await stepsIn(goal.gates.map(({ cmd }) => cmd))).flat();
+  const gates = (await stepsIn(judgingCommands(goal))).flat();
   const usesIn = (steps: Step[]) => steps.flatMap((step) => usesOf(step, project));
   const [measuring, judging] = [usesIn(metrics.flat()), usesIn(gates)];
   const printers = await Promise.all(

@@ -1,16 +1,12 @@
-import { randomUUID } from 'node:crypto';
-import { join } from 'node:path';
-import { removePath } from '../../system/copy.js';
-import { inHome } from '../../system/home.js';
-import { poolOf } from '../../records/open-run.js';
-import type { RunConfig } from '../../records/run-directory.js';
-import { fillRunDirectory } from '../start/create.js';
+import { diskWarnings, estimateDisk, type DiskEstimate } from '../../checkout/disk.js';
 import { messageOf } from '../../core/errors.js';
 import { capsOf } from '../../core/run/ending.js';
 import type { Caps } from '../../core/goal/goal.js';
 import type { StartOptions } from '../../core/goal/options.js';
 import type { Scope } from '../../core/scope/scope.js';
+import { draftPool, inDraft } from '../draft.js';
 import { specFromClient } from '../start/from-client.js';
+import type { RunSpec } from '../start/inspect.js';
 import { findAgents, type FoundAgent } from './agents.js';
 import { Rehearsal, type RehearsedBaseline } from './baseline.js';
 import { evaluatorWarnings, filesOf, heldOutWarnings } from './scope.js';
@@ -27,6 +23,8 @@ export interface Check {
   /** Null if it failed. */
   baseline: RehearsedBaseline | null;
   wrecking: Wrecking | null;
+  /** Null if the baseline failed. */
+  disk: DiskEstimate | null;
   scope: Scope & { editable_files: number };
   checkout: { copy: string[]; link: string[]; hidden: string[]; setup_cmd: string | null };
   sandbox: { confined: boolean; detail: string };
@@ -46,10 +44,8 @@ export async function check(
 ): Promise<Check> {
   const spec = await specFromClient(options);
   const { config } = spec;
-  const draft = inHome('work', `.draft-${randomUUID()}`);
-  try {
-    await fillRunDirectory(spec, join(draft, 'records'));
-    const pool = poolOf(config, join(draft, 'records'), join(draft, 'work'));
+  return inDraft(async (folder) => {
+    const pool = await draftPool(spec, folder);
     const files = await filesOf(pool, config);
     const rehearsal = new Rehearsal(pool, config, signal, say);
     const problems: string[] = [];
@@ -60,6 +56,7 @@ export async function check(
     };
 
     const baseline = await rehearsal.baseline().catch(failed);
+    const disk = baseline && (await estimateDisk(rehearsal.checkout, config.options.parallel));
     const agents = await findAgents(config.options, rehearsal.checkout);
     const wrecking = baseline && (await tryWrecking(rehearsal, baseline, files).catch(failed));
     signal.throwIfAborted();
@@ -73,29 +70,26 @@ export async function check(
         ...heldOutWarnings(config),
         ...rehearsal.warnings,
         ...(wrecking?.result === 'unchanged' ? [wrecking.detail] : []),
+        ...(disk ? diskWarnings(disk) : []),
       ],
       agents,
       baseline,
       wrecking,
-      ...settingsOf(config, files.editable.length),
+      disk,
+      ...settingsOf(spec, files.editable.length),
     };
-  } finally {
-    await removePath(draft);
-  }
+  });
 }
 
-function settingsOf(
-  { options, base, goal, scope, provisions, confined, notes }: RunConfig,
-  editable: number,
-) {
+function settingsOf({ config, unconfined }: RunSpec, editable: number) {
+  const { options, base, goal, scope, provisions, confined } = config;
   const { copy, link, hidden } = provisions;
-  const detail = notes.flatMap((note) => /^Sandbox: (.*)/s.exec(note)?.[1] ?? []).join(' ');
   return {
     workspace: options.workspace,
     base,
     scope: { ...scope, editable_files: editable },
     checkout: { copy, link, hidden, setup_cmd: goal.checkout.setup_cmd ?? null },
-    sandbox: { confined, detail },
+    sandbox: { confined, detail: unconfined ? `unconfined, as ${unconfined}.` : 'confined with bubblewrap.' },
     caps: capsOf(goal.termination, options.caps),
   };
 }

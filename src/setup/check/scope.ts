@@ -6,7 +6,13 @@ import type { RunConfig } from '../../records/run-directory.js';
 import { inRepository, outsideScope } from '../../core/scope/scope.js';
 import { listOf } from '../../core/text.js';
 import { filesBehind } from '../../core/scope/command-files.js';
-import { exposureOf, exposureWarnings, metricCommands, type Exposure } from '../../core/scope/evaluator.js';
+import {
+  exposureOf,
+  exposureWarnings,
+  judgingCommands,
+  metricCommands,
+  type Exposure,
+} from '../../core/scope/evaluator.js';
 import { isTest } from '../../core/scope/file-roles.js';
 import { projectAt } from '../project.js';
 
@@ -23,7 +29,7 @@ export interface Files {
 export async function filesOf({ store }: CheckoutPool, { base, scope, goal }: RunConfig): Promise<Files> {
   const project = await projectAt(store, base, scope.prefix);
   const frozen = new Set(outsideScope(scope, [...project.files]));
-  const uses = await filesBehind([...metricCommands(goal), ...goal.gates.map(({ cmd }) => cmd)], project);
+  const uses = await filesBehind([...metricCommands(goal), ...judgingCommands(goal)], project);
   return {
     editable: (await store.entries(base)).filter(({ path }) => !frozen.has(path)),
     named: uses.filter(({ how }) => how !== 'builds').map(({ path }) => path),

@@ -1,9 +1,11 @@
 import { execa } from 'execa';
-import { existsSync, statSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { basename, dirname, extname, join, relative } from 'node:path';
+import { inRepository, matcher } from '../../core/scope/scope.js';
 import { orNull, userGit } from '../../git/git.js';
 import { dependencyFolders } from '../start/provisions.js';
-import type { Survey } from './survey.js';
+import { isProgram, type Survey } from './survey.js';
+import { commandsOf, type Wishes } from './wishes.js';
 
 /** An ignored path, relative to the workspace, and how a checkout would best get it. */
 export interface Offer {
@@ -25,6 +27,28 @@ const DATA =
 const LARGE_KB = 100 * 1024;
 const MOST_OFFERS = 40;
 const MOST_SIBLINGS = 5;
+
+/** The goal's `checkout`, and the ignored paths that it leaves out. */
+export async function checkoutFor(survey: Survey, wishes: Wishes) {
+  const { prefix } = survey.repository;
+  const offers = await offerIgnored(survey, commandsOf(wishes));
+  const isAmong = (paths: string[], path: string) => matcher(paths, prefix)(inRepository(path, prefix));
+  const given = [...(wishes.copy ?? []), ...(wishes.link ?? [])];
+  const suggested = (way: 'copy' | 'link') =>
+    offers
+      .filter(({ path, how, suggested }) => suggested && how === way && !isAmong(given, path))
+      .map(({ path }) => path);
+  const { copy = suggested('copy'), link = suggested('link') } = wishes;
+  // Setting `copy` replaces the default, which also follows dependencies that are installed later.
+  const defaults = dependencyFolders(survey.repository, survey.ignored);
+  const isDefault =
+    copy.length === defaults.length && copy.every((path) => defaults.includes(inRepository(path, prefix)));
+  const checkout = { ...(isDefault ? {} : { copy }), ...(link.length > 0 ? { link } : {}) };
+  return {
+    checkout: Object.keys(checkout).length > 0 ? checkout : undefined,
+    leftOut: offers.map(({ path }) => path).filter((path) => !isAmong([...copy, ...link], path)),
+  };
+}
 
 /** Suggests dependencies, and data that the code or the commands seem to read. Never a secret or build output. */
 export async function offerIgnored(survey: Survey, commands: string[]): Promise<Offer[]> {
@@ -59,11 +83,6 @@ export function dependenciesOf({ repository, ignored }: Survey): string[] {
   const isEnvironment = (path: string) =>
     path === repository.prefix + basename(path) && existsSync(join(repository.root, path, 'pyvenv.cfg'));
   return [...new Set([...dependencyFolders(repository, ignored), ...ignored.filter(isEnvironment)])];
-}
-
-function isProgram(path: string): boolean {
-  const stats = statSync(path, { throwIfNoEntry: false });
-  return stats !== undefined && stats.isFile() && (stats.mode & 0o111) !== 0 && extname(path) === '';
 }
 
 /** Many files of a kind in one folder become a glob. */

@@ -16,19 +16,15 @@ import {
 } from '../../core/scope/file-roles.js';
 import { filesBehind } from '../../core/scope/command-files.js';
 import { INIT_FILES, type Survey } from './survey.js';
+import { commandsOf, type Wishes } from './wishes.js';
 
 /** The tests and the evaluator, short of what the user allows by name, or all that there is to edit. */
-export async function suggestFrozen(
-  survey: Survey,
-  commands: string[],
-  allowed: string[] = [],
-  isTimed = false,
-): Promise<string[]> {
+export async function suggestFrozen(survey: Survey, wishes: Wishes): Promise<string[]> {
   const { repository } = survey;
   const local = (paths: string[]) => paths.map((path) => path.slice(repository.prefix.length));
   const files = local(survey.files);
   const plan = readIfThere(join(survey.workspace, INIT_FILES.plan)) ?? '';
-  const allow = [...allowed, ...scopeInPlan(plan, existsAmong(files, '')).allow];
+  const allow = [...(wishes.allow ?? []), ...scopeInPlan(plan, existsAmong(files, '')).allow];
   const editable = (allow.length > 0 ? files.filter(matcher(allow, '')) : files).filter(
     (path) => !isManifest(path) && (allow.length > 0 || !isProse(path)),
   );
@@ -48,10 +44,11 @@ export async function suggestFrozen(
   for (const pattern of [...TEST_FOLDERS.flatMap((name) => [`${name}/`, `**/${name}/`]), ...TEST_FILES])
     freeze(pattern);
 
-  const uses = (await filesBehind(commands, survey.project))
+  const uses = (await filesBehind(commandsOf(wishes), survey.project))
     .filter(({ path }) => path.startsWith(repository.prefix))
     .map(({ path, how }) => ({ path: path.slice(repository.prefix.length), how }));
   // A source that is only compiled is the work, unless it is the benchmark's.
+  const isTimed = wishes.keys?.measure !== undefined || wishes.keys?.format === 'hyperfine';
   const evaluators = uses.filter(
     ({ path, how }) => isCode(path) && (how === 'runs' ? soundsLikeEvaluator : soundsLikeBenchmark)(path),
   );

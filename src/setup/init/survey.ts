@@ -1,5 +1,5 @@
-import { lstatSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { lstatSync, readFileSync, statSync } from 'node:fs';
+import { extname, join, resolve } from 'node:path';
 import { fields, userGit } from '../../git/git.js';
 import { commitOf, entriesAt, findRepository, ignoredPaths, type Repository } from '../../git/repository.js';
 import type { TreeEntry } from '../../git/store.js';
@@ -12,7 +12,7 @@ export interface Survey {
   workspace: string;
   repository: Repository;
   committed: TreeEntry[];
-  /** The workspace's files, committed or yet to be. */
+  /** The workspace's files, committed or yet to be, without programs that were built there. */
   files: string[];
   ignored: string[];
   project: Project;
@@ -39,12 +39,17 @@ export async function surveyOf(folder: string): Promise<Survey> {
     ignoredPaths(repository.root),
   ]);
   const inputs = Object.values(INIT_FILES).map((name) => repository.prefix + name);
-  const files = fields(listed).filter((path) => !inputs.includes(path));
+  const committed = head ? await entriesAt(repository.root, head) : [];
+  const tracked = new Set(committed.map(({ path }) => path));
+  const isCompiled = (path: string) => isProgram(path) && readFileSync(path).includes(0);
+  const files = fields(listed).filter(
+    (path) => !inputs.includes(path) && (tracked.has(path) || !isCompiled(join(repository.root, path))),
+  );
   const project = projectIn(repository, files);
   return {
     workspace,
     repository,
-    committed: head ? await entriesAt(repository.root, head) : [],
+    committed,
     files,
     ignored,
     project,
@@ -57,3 +62,8 @@ export async function surveyOf(folder: string): Promise<Survey> {
 /** A link that leads nowhere is there too. */
 export const isThere = (...path: string[]): boolean =>
   lstatSync(join(...path), { throwIfNoEntry: false }) !== undefined;
+
+export function isProgram(path: string): boolean {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  return stats !== undefined && stats.isFile() && (stats.mode & 0o111) !== 0 && extname(path) === '';
+}
