@@ -8,7 +8,7 @@ import type { Confinement } from '../shell/sandbox.js';
 import { clearResultFile, readResultFile } from './metric-file.js';
 import { Meter } from './metric-meter.js';
 import { readWithinTime } from './metric-pattern.js';
-import { MetricStdout } from './metric-stdout.js';
+import { MetricStdout, withStdoutPipe } from './metric-stdout.js';
 
 export interface MetricCommand {
   cmd: string;
@@ -42,9 +42,10 @@ export async function runMetricCommand(
   const meter = measures.length > 0 ? new Meter(measures) : null;
   for (const { source } of metrics) if (source.file) clearResultFile(checkout, source.file);
 
+  const piped = withStdoutPipe(cmd);
   const stdout = new MetricStdout();
   const { code, ending, output, stderr, durationMs } = await checkout.run(
-    meter?.wrap(cmd) ?? cmd,
+    meter?.wrap(piped) ?? piped,
     {
       ...options,
       onStdout: (chunk) => stdout.write(chunk),
@@ -70,9 +71,10 @@ export async function runMetricCommand(
     return style ? reading : withStderrHint(reading, meter?.strip(stderr) ?? stderr, source);
   }
 
-  const readings = [];
+  const readings: Reading[] = [];
   for (const metric of metrics) {
-    readings.push(read(metric));
+    const reading = read(metric);
+    readings.push(metric.style ? reading : unlessTaken(reading, readings, metric.source));
     // Heartbeats go out between one slow pattern and the next.
     if (metric.source.pattern) await sleep(0);
   }
@@ -93,14 +95,24 @@ export async function runMetricCommand(
 
 /** `time` and many loggers write to stderr, which looks the same in a terminal. */
 function withStderrHint(reading: Reading, stderr: string, source: MetricSource): Reading {
-  const isSure = 'value' in reading && !(reading.warnings && reading.style.rule?.startsWith('last_'));
-  const there = isSure ? null : readWithinTime(stderr, source);
-  if (!there || 'failure' in there || there.style.rule?.startsWith('last_')) return reading;
+  if ('value' in reading && !(isByPosition(reading) && reading.warnings)) return reading;
+  const there = readWithinTime(stderr, source);
+  if ('failure' in there || isByPosition(there)) return reading;
   const hint = `"${there.line}" went to stderr, which is not read. To read it, end the command with 2>&1.`;
-  return {
-    failure:
-      'failure' in reading
-        ? `${reading.failure}\n${hint}`
-        : `stdout does not name ${source.name}, and ${hint}`,
-  };
+  return 'failure' in reading
+    ? { failure: `${reading.failure}\n${hint}` }
+    : { ...reading, warnings: reading.warnings?.map((warning) => `${warning} ${hint}`) };
 }
+
+/** A guard that the output does not name would otherwise get the last number, which is the scalar's. */
+function unlessTaken(reading: Reading, earlier: Reading[], { name }: MetricSource): Reading {
+  if ('failure' in reading || !isByPosition(reading)) return reading;
+  return earlier.some((other) => 'value' in other && other.value === reading.value)
+    ? {
+        failure: `the output has no value for ${name}: its last number is another metric's. Print a line "METRIC ${name}=<number>".`,
+      }
+    : reading;
+}
+
+const isByPosition = ({ style }: { style: ReadingStyle }) =>
+  style.rule === 'last_line' || style.rule === 'last_word';

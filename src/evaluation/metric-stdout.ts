@@ -1,4 +1,5 @@
 import { LIMITS } from '../core/limits.js';
+import { shellWord } from '../core/text.js';
 import { Lines, Tail } from '../shell/output.js';
 
 const MOST_LINES = 1000;
@@ -32,4 +33,14 @@ export class MetricStdout {
     const later = whole.split('\n').filter((line) => line.includes('METRIC')).length;
     return [...this.metricLines.slice(0, Math.max(0, this.metricLines.length - later)), whole].join('\n');
   }
+}
+
+/**
+ * Node gives a child a socket for stdout, and Linux can't open that as `/dev/stdout`, where people send a
+ * tool's JSON. Only such commands get a pipe, as it would wait for whatever they leave in the background.
+ */
+export function withStdoutPipe(command: string): string {
+  if (!/\/dev\/(?:stdout|fd\/1)\b/.test(command)) return command;
+  const run = `/bin/sh -c ${shellWord(command)} sh 3>&- 4>&-; echo $? >&4`;
+  return `exec 3>&1; exit $({ { ${run}; } | cat >&3; } 4>&1)`;
 }

@@ -171,6 +171,18 @@ test('a flood of output hides no METRIC line, and no case', async () => {
   expect(cases.readings[0].failure).toContain('the limit is 4 MB');
 });
 
-test.each(['true', 'echo result 5'])('a value on stderr is pointed out, beside `%s`', async (cmd) => {
-  expect((await run(`${cmd}; echo score=2 >&2`, [SCORE])).readings[0].failure).toContain('2>&1');
+test('a value on stderr is pointed out, and fails no reading of stdout', async () => {
+  expect((await run('echo score=2 >&2', [SCORE])).readings[0].failure).toContain('2>&1');
+  const { readings } = await run('echo result 5; echo score=2 >&2', [SCORE]);
+  expect(readings).toMatchObject([{ value: 5, warnings: [expect.stringContaining('2>&1')] }]);
+});
+
+test("a guard that the output does not name is not given the scalar's value", async () => {
+  const { readings } = await run('echo score: 3', [SCORE, { name: 'size' }]);
+  expect(readings).toMatchObject([{ value: 3 }, { failure: expect.stringContaining('METRIC size=') }]);
+});
+
+test('a command can write to /dev/stdout, and keeps its exit code', async () => {
+  expect(values(await run("echo 'score: 3' > /dev/stdout", [SCORE, WALL]))).toEqual([3, expect.any(Number)]);
+  expect((await run('echo 3 > /dev/stdout; exit 4', [SCORE])).readings[0].failure).toContain('exited with 4');
 });

@@ -3,7 +3,7 @@ import { readByJsonPath } from './by-json-path.js';
 import { readByName } from './by-name.js';
 import { readByPattern } from './by-pattern.js';
 import { Output } from './output.js';
-import { withChoices } from './refusal.js';
+import { withChoices } from './offers/refusal.js';
 import type { MetricSource, Reading, ReadingStyle } from './source.js';
 
 /**

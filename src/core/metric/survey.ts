@@ -1,6 +1,7 @@
 import { readByName } from './by-name.js';
 import { otherMetrics } from './metric-lines.js';
-import { MOST_OFFERS, offerOf, offersIn, type Offer } from './offers.js';
+import { offersIn } from './offers/index.js';
+import { MOST_OFFERS, offerOf, type Offer } from './offers/offer.js';
 import { Output } from './output.js';
 import type { FormatName } from './source.js';
 
@@ -12,12 +13,14 @@ export function surveyOutput(
   { name = '', file }: { name?: string; file?: string } = {},
 ): { tool: FormatName | null; offers: Offer[] } {
   const output = new Output(printed);
-  const found = offersIn(output, { name });
+  const found = offersIn(output, name);
   const printedNames = Object.keys(otherMetrics(output.text, []));
   // Where a name is enough to read a value beyond doubt, the goal needs no keys.
   const plain = (called: string) => {
     const reading = readByName(output, called);
-    return 'value' in reading && !reading.warnings ? offerOf(reading, called, reading.line, {}, called) : [];
+    return 'value' in reading && !reading.warnings
+      ? offerOf(reading, { name: called, label: reading.line, keys: {} }, called)
+      : [];
   };
   const byName = [...new Set([name, ...printedNames])].filter(Boolean).flatMap(plain);
   const rest = found

@@ -1,9 +1,10 @@
-import { formatNumber } from '../text.js';
-import type { Direction } from './direction.js';
-import { namesMemory, namesTime, wordsOf } from './names.js';
-import { offersIn, type Offer } from './offers.js';
-import type { Output } from './output.js';
-import type { Measure, MetricSource, ReadingStyle, SourceKeys } from './source.js';
+import { formatNumber } from '../../text.js';
+import type { Direction } from '../direction.js';
+import { namesMemory, namesTime, wordsOf } from '../names.js';
+import { offersIn } from './index.js';
+import type { Offer } from './offer.js';
+import type { Output } from '../output.js';
+import type { Measure, MetricSource, ReadingStyle, SourceKeys } from '../source.js';
 
 const MEASURED: Record<Measure, string> = {
   wall_time: 'how long the whole command takes, in seconds',
@@ -27,7 +28,7 @@ export function withChoices(
 
   const measure = measureFor(name);
   const choices = [
-    ...offersIn(output, source).map((offer) => goalLine(offer, direction)),
+    ...offersIn(output, name).map((offer) => goalLine(offer, direction)),
     ...(measure && !source.file ? [`${keysText({ measure })}  // ${MEASURED[measure]}`] : []),
   ];
   if (choices.length === 0)

@@ -1,7 +1,7 @@
-import { escapeRegExp, lastMatches, placeAt } from './output.js';
-import { unitAfter } from './quantity.js';
-import { isTrainingLog } from './repeats.js';
-import { NUMBERS, SEARCHED_CHARS, type Sighting } from './sightings.js';
+import { escapeRegExp, lastMatches, placeAt } from '../output.js';
+import { unitAfter } from '../quantity.js';
+import { isTrainingLog } from '../repeats.js';
+import { NUMBERS, SEARCHED_CHARS, type Sighting } from '../sightings.js';
 
 /** A pattern that finds this number, and should go on finding it as the numbers around it change. */
 export function patternFor(sighting: Sighting, text: string): string | null {
