@@ -1,7 +1,7 @@
 import { rmSync } from 'node:fs';
 import { messageOf } from '../core/errors.js';
 import { isReconcile, type Draft, type LedgerRecord, type StopRecord } from '../core/ledger/records.js';
-import { statusOf, type Notice, type RunState } from '../core/run/status.js';
+import { hasEnded, statusOf, type Notice, type RunState } from '../core/run/status.js';
 import { writeReport } from '../report/write.js';
 import { withdrawCommits } from '../git/remote.js';
 import { writeHistoryFile } from '../records/derived.js';
@@ -14,6 +14,9 @@ import { endJobs } from './job.js';
 import { notify } from './notify.js';
 import { reconcile } from './reconcile.js';
 import { publishIncumbent } from '../records/publish.js';
+import { join } from 'node:path';
+import { reviewRun } from '../review/review-run.js';
+import { writeJson } from '../system/files.js';
 
 /**
  * Ends the ledger. `round` is how many stop records there were before this one. False if the ledger
@@ -61,6 +64,19 @@ export async function finish(
     appendEvent(run.dir, { event: 'terminated', data: status });
   }
   forgetRun(id);
+}
+
+/** After an audit of a run that has ended, brings all that shows its verdict up to date. */
+export async function reissueVerdict(run: OpenRun): Promise<void> {
+  const { config, dir, state } = run;
+  if (state && hasEnded(state)) {
+    const review = await reviewRun({ task_id: config.id });
+    writeJson(join(dir, 'review.json'), review);
+    run.show({ ...state, revision: state.revision + 1, verdict: review.verdict }, []);
+    await writeReport(dir, {});
+    if (config.remote) await withdrawCommits(run.pool.store, config.remote).catch(() => undefined);
+  }
+  forgetRun(config.id);
 }
 
 /** An attempt that died before its stop record may have left its snapshot. */

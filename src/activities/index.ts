@@ -12,13 +12,24 @@ import { runDirectory, runExists, type EvalReport } from '../records/run-directo
 import { reviewRun, type ReviewOptions } from '../review/review-run.js';
 import { keepProducts, measureHidden } from '../evaluation/after-evaluation.js';
 import { rebase } from './candidate.js';
-import { conclude, finish } from './close.js';
-import { evaluate, type Evaluation, type EvaluationRequest } from '../evaluation/evaluate.js';
+import { conclude, finish, reissueVerdict } from './close.js';
+import { evaluate, type ReportedEvaluation } from '../evaluation/evaluate.js';
+import type { EvaluationRequest } from '../evaluation/request.js';
+import { endFreshEvaluations } from '../evaluation/workplace.js';
+import { startStopwatch } from '../system/awake-clock.js';
+import { replaySteps } from './line.js';
 import { asJob } from './job.js';
 import { notify } from './notify.js';
-import { open, type OpenRequest } from './open.js';
+import { describeRun, open, type Opened, type OpenRequest } from './open.js';
 import { bootstrap, compress, propose } from './proposer.js';
-import { explainBaseline, recordBaseline, recordGate, recordIteration, saveEvalReport } from './record.js';
+import {
+  explainBaseline,
+  recordAudit,
+  recordBaseline,
+  recordGate,
+  recordIteration,
+  saveEvalReport,
+} from './record.js';
 import { remotePool, type RemoteRun } from '../evaluation/remote-pool.js';
 import { askReviewer } from './reviewer.js';
 import { saveSteering } from './save-steering.js';
@@ -31,7 +42,7 @@ export interface Call<A> {
   args: A;
   /** The workflow's view rides along, which saves an activity for each change of phase. */
   view?: { state: RunState; phases: { phase: Phase; iter: number }[] };
-  /** For an evaluation away from the run's home. */
+  /** For an evaluation away from the run's owner. */
   remote?: RemoteRun;
 }
 
@@ -41,7 +52,7 @@ export interface Done<R> {
   ms: number;
   /** The queue of the worker that did it. */
   worker: string;
-  /** All that the run has used. Only its home knows. */
+  /** All that the run has used. Only its owner knows. */
   used: Usage | null;
 }
 
@@ -51,9 +62,9 @@ export function createActivities(identity: WorkerIdentity) {
   function step<A, R>(work: (call: Call<A>, signal: AbortSignal) => Promise<[R, Usage | null]>) {
     return (call: Call<A>): Promise<Done<R>> =>
       asJob(call.run, call.key, identity.ownQueue, async (signal) => {
-        const began = performance.now();
+        const watch = startStopwatch();
         const [value, used] = await work(call, signal);
-        return { value, used, worker: identity.ownQueue, ms: Math.round(performance.now() - began) };
+        return { value, used, worker: identity.ownQueue, ms: Math.round(watch.elapsedMs()) };
       });
   }
 
@@ -67,19 +78,19 @@ export function createActivities(identity: WorkerIdentity) {
   }
 
   /** A step that needs the run directory. */
-  const atHome = <A, R>(work: (run: OpenRun, args: A, signal: AbortSignal) => R | Promise<R>) =>
+  const atOwner = <A, R>(work: (run: OpenRun, args: A, signal: AbortSignal) => R | Promise<R>) =>
     step<A, R>((call, signal) => inRun(call, (run) => work(run, call.args, signal)));
 
   /** A step that costs money or time, and isn't begun without room for its result. */
   const costly = <A, R>(work: (run: OpenRun, args: A, signal: AbortSignal) => Promise<R>) =>
-    atHome<A, R>((run, args, signal) => {
+    atOwner<A, R>((run, args, signal) => {
       checkDisk();
       return work(run, args, signal);
     });
 
   /** A step that needs only a commit, and so can run on any machine. */
   const anywhere = <A extends EvaluationRequest, R>(
-    work: (pool: CheckoutPool, args: A, signal: AbortSignal, home: OpenRun | null) => Promise<R>,
+    work: (pool: CheckoutPool, args: A, signal: AbortSignal, owner: OpenRun | null) => Promise<R>,
   ) =>
     step<A, R>(async (call, signal) => {
       if (!call.remote) return inRun(call, (run) => work(run.pool, call.args, signal, run));
@@ -95,31 +106,37 @@ export function createActivities(identity: WorkerIdentity) {
     });
 
   return {
-    /** A local activity: whichever worker opens a run becomes its home. */
+    /** A local activity: whichever worker opens a run becomes its owner. */
     locate: () => Promise.resolve(identity.ownQueue),
     open: step(async ({ args }: Call<OpenRequest>, signal) => [await open(identity, args, signal), null]),
+    describeRun: atOwner<null, Opened>(describeRun),
     bootstrap: costly(bootstrap),
     propose: costly(propose),
-    rebase: atHome(rebase),
-    pushCommit: atHome(async ({ config, pool }, commit: string, signal) => {
+    rebase: atOwner(rebase),
+    replaySteps: atOwner(replaySteps),
+    pushCommit: atOwner(async ({ config, pool }, commit: string, signal) => {
       if (config.remote) await pushCommit(pool.store, config.remote, commit, signal);
     }),
     evaluate: anywhere(evaluateAndReport),
     measureHidden: anywhere(measureHidden),
     keepProducts: anywhere(keepProducts),
-    saveEvalReport: atHome(saveEvalReport),
+    endFreshEvaluations: anywhere(endFreshEvaluations),
+    saveEvalReport: atOwner(saveEvalReport),
     askReviewer: costly(askReviewer),
     compress: costly(compress),
-    explainBaseline: atHome(explainBaseline),
-    recordBaseline: atHome(recordBaseline),
-    recordIteration: atHome(recordIteration),
-    recordGate: atHome(recordGate),
-    saveSteering: atHome(saveSteering),
-    notify: atHome(notify),
-    warn: atHome((run, text: string) => run.note(text, true)),
-    conclude: atHome(conclude),
+    explainBaseline: atOwner(explainBaseline),
+    recordBaseline: atOwner(recordBaseline),
+    recordIteration: atOwner(recordIteration),
+    recordGate: atOwner(recordGate),
+    recordAudit: atOwner(recordAudit),
+    reissueVerdict: atOwner<null, void>(reissueVerdict),
+    saveSteering: atOwner(saveSteering),
+    notify: atOwner(notify),
+    warn: atOwner((run, text: string) => run.note(text, true)),
+    note: atOwner((run, text: string) => run.note(text)),
+    conclude: atOwner(conclude),
     review: step(async ({ args }: Call<ReviewOptions>) => [await reviewAndSave(args), null]),
-    finish: atHome(finish),
+    finish: atOwner(finish),
   };
 }
 
@@ -128,11 +145,11 @@ async function evaluateAndReport(
   pool: CheckoutPool,
   request: EvaluationRequest & { reported: boolean },
   signal: AbortSignal,
-  home: OpenRun | null,
-): Promise<Omit<Evaluation, 'report'> & { report?: EvalReport }> {
+  owner: OpenRun | null,
+): Promise<Omit<ReportedEvaluation, 'report'> & { report?: EvalReport }> {
   const { report, ...summary } = await evaluate(pool, request, signal);
-  if (request.reported && home) saveEvalReport(home, report);
-  return request.reported && !home ? { ...summary, report } : summary;
+  if (request.reported && owner) saveEvalReport(owner, report);
+  return request.reported && !owner ? { ...summary, report } : summary;
 }
 
 const ROWS_IN_PAYLOAD = 2500;

@@ -1,5 +1,4 @@
 import { ApplicationFailure, CancelledFailure, Context } from '@temporalio/activity';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { FinalError, InputError, messageOf } from '../core/errors.js';
 import { head } from '../core/text.js';
 import { diskIsFull } from '../system/home.js';
@@ -43,10 +42,15 @@ export async function asJob<T>(
     if (cause?.cancelRequested) throw new CancelledFailure('cancelled');
     if (cause ?? job.abort.signal.aborted)
       throw ApplicationFailure.retryable('the step was interrupted', 'Interrupted');
-    throw ApplicationFailure.nonRetryable(
-      head(isDiskFull(error) ? diskIsFull() : messageOf(error), 10_000),
-      (error as Error).name,
-    );
+    // The retry policy has no limit, as a worker may be lost any number of times. A fault of the step itself gets a few tries.
+    const isFinal = error instanceof FinalError || error instanceof InputError || isDiskFull(error);
+    throw ApplicationFailure.create({
+      message: head(isDiskFull(error) ? diskIsFull() : messageOf(error), 10_000),
+      type: (error as Error).name,
+      nonRetryable: isFinal || context.info.attempt >= TRIES,
+      nextRetryDelay: '1s',
+      details: [worker],
+    });
   } finally {
     clearInterval(heartbeats);
     // Only a server that answers can say that nobody wants the job. An outage may last any time.
@@ -69,26 +73,10 @@ function start(run: string, key: string, work: (signal: AbortSignal) => Promise<
     run,
     abort,
     attempts: 0,
-    result: persist(work, abort.signal).finally(() => jobs.delete(key)),
+    result: work(abort.signal).finally(() => jobs.delete(key)),
   };
   jobs.set(key, job);
   return job;
-}
-
-/** Temporal's retries are for a lost worker, and have no limit. A fault of the step itself gets a few. */
-async function persist(
-  work: (signal: AbortSignal) => Promise<unknown>,
-  signal: AbortSignal,
-): Promise<unknown> {
-  for (let tries = 1; ; tries++) {
-    try {
-      return await work(signal);
-    } catch (error) {
-      if (tries === TRIES || error instanceof FinalError || error instanceof InputError || isDiskFull(error))
-        throw error;
-      await sleep(tries * 1000, undefined, { signal });
-    }
-  }
 }
 
 async function end(job: Job) {

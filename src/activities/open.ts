@@ -27,11 +27,12 @@ import { endJobs } from './job.js';
 import { remoteRunOf, type RemoteRun } from '../evaluation/remote-pool.js';
 import { saveSteering } from './save-steering.js';
 import { publishIncumbent } from '../records/publish.js';
+import { gitCanMerge } from '../git/version.js';
 
 /** The workflow's second argument, which only autoloop itself passes: go on with a run that has a directory. */
 export interface Continuation {
   id: string;
-  /** The queue of the run's home. */
+  /** The queue of the run's owner. Stored histories have it under this name. */
   home: string;
   /** From `resume`: unpause, replace these caps, and go on from the stop record if the run had `ended`. */
   reopen?: { caps: Caps; ended: boolean };
@@ -56,7 +57,9 @@ export interface Opened {
   goal: Goal;
   scope: Progress['baseline']['scope'];
   options: Options;
+  uid: string;
   hasReviewer: boolean;
+  canMerge: boolean;
   remote: RemoteRun | null;
   progress: Progress | null;
   steering: Steering;
@@ -82,17 +85,22 @@ export async function open(
   writeJson(join(dir, 'worker.json'), { ...identity, workflowId } satisfies RunWorker);
 
   const run = openRun(id);
-  const { config, progress } = run;
-  const steering = steeringOf(run, continuation?.reopen);
-  saveSteering(run, { steering, hints: [] });
-  if (progress) {
+  saveSteering(run, { steering: steeringOf(run, continuation?.reopen), hints: [] });
+  if (run.progress) {
     writeMetricFile(run);
     await publishIncumbent(run);
   }
+  return describeRun(run);
+}
+
+/** What a workflow needs to know of a run. It changes nothing. */
+export async function describeRun(run: OpenRun): Promise<Opened> {
+  const { config, progress, dir } = run;
   const agents = agentsOf(config.options);
   const missing = enginesOf(agents).find((engine) => !findProgram(engine));
   return {
-    id,
+    id: config.id,
+    uid: config.uid,
     dir,
     base: config.base,
     goal: config.goal,
@@ -100,8 +108,9 @@ export async function open(
     options: config.options,
     hasReviewer: agents.reviewer !== null,
     remote: remoteRunOf(config),
+    canMerge: await gitCanMerge(),
     progress,
-    steering,
+    steering: run.steering ?? steeringOf(run, undefined),
     state: run.state ?? stateAtStart(config),
     used: run.spend.total,
     problem: missing ? missingProgram(missing) : null,

@@ -2,7 +2,7 @@ import { activityInfo } from '@temporalio/activity';
 import { join } from 'node:path';
 import prettyMs from 'pretty-ms';
 import type { Gate } from '../core/goal/goal.js';
-import { claimsDone, hypothesisIn } from '../core/agent/final-message.js';
+import { claimsDone, groundworkIn, hypothesisIn } from '../core/agent/final-message.js';
 import { agentsOf } from '../core/goal/options.js';
 import { fenced, head } from '../core/text.js';
 import { commonVariables, describeEvaluation, quotedNotes, recentDecisions } from '../agents/briefing.js';
@@ -10,7 +10,7 @@ import { callAgent, type Setback } from '../agents/call.js';
 import type { AgentPhase, Outcome } from '../agents/engines/engine.js';
 import { TaskDirectory, usualTaskPath } from '../agents/task-directory.js';
 import { renderPrompt } from '../agents/prompts.js';
-import { checkoutAt } from '../checkout/checkout.js';
+import { agentCheckout } from '../checkout/checkout.js';
 import { readIfThere, writeText } from '../system/files.js';
 import { checkDisk } from '../system/home.js';
 import { historyOf, hypothesesPath, writeHistoryFile } from '../records/derived.js';
@@ -18,12 +18,13 @@ import { memoized } from '../records/memo.js';
 import type { OpenRun } from '../records/open-run.js';
 import { iterationDirectory, readEvalReport } from '../records/run-directory.js';
 import { captureCandidate, type Candidate } from './candidate.js';
+import { startStopwatch } from '../system/awake-clock.js';
 
 /** What the three phases of the proposer have in common. */
 export interface AgentRequest {
   iteration: number;
   lane: number;
-  /** The incumbent's commit. */
+  /** The commit to build on. */
   parent: string;
   pending: Gate[];
   budgetUsd: number | null;
@@ -42,12 +43,13 @@ export interface Proposal extends Candidate {
   hypothesis: string;
   claims_done: boolean;
   gates: Gate[];
+  /** These are absent from a proposal that format 1 saved. */
+  groundwork?: string | null;
+  simpler?: boolean;
+  agent_ms?: number;
 }
 
 const EXPLORE_AFTER = 3;
-
-/** The papers of the agents at work, so that each new one can be told what the others are trying. */
-const atWork = new WeakMap<OpenRun, Map<number, TaskDirectory>>();
 
 export function bootstrap(
   run: OpenRun,
@@ -92,7 +94,8 @@ export function propose(
       (result) => result !== null && !isSetback(result.outcome),
     );
     if (!done) return { kind: 'outdated' };
-    const { outcome, notes, gates, taskDir } = done;
+    // Format 1 held the task directory's path as `papers`.
+    const { outcome, notes, gates, papers: taskDir, agentMs } = done;
     if (isSetback(outcome)) return outcome;
 
     const message = outcome.kind === 'done' ? outcome.text : '';
@@ -112,7 +115,15 @@ export function propose(
         : candidate.rejection;
     return {
       kind: 'answer',
-      answer: { ...candidate, rejection, hypothesis, claims_done: claimsDone(message), gates },
+      answer: {
+        ...candidate,
+        rejection,
+        hypothesis,
+        claims_done: claimsDone(message),
+        groundwork: groundworkIn(message),
+        gates,
+        agent_ms: agentMs,
+      },
     };
   });
 }
@@ -139,6 +150,7 @@ export async function compress(run: OpenRun, request: AgentRequest, signal: Abor
 async function askProposer(run: OpenRun, request: ProposalRequest, signal: AbortSignal) {
   const { iteration, hints, others, timeoutMs } = request;
   const { rejected } = run.past.streaks;
+  const watch = startStopwatch();
   const { outcome, taskDir } = await work(run, request, 'propose', signal, (task_dir) =>
     renderPrompt(run.dir, 'propose', {
       ...commonVariables(run, iteration),
@@ -156,7 +168,13 @@ async function askProposer(run: OpenRun, request: ProposalRequest, signal: Abort
   );
   // What an agent left on a full disk is not what it meant to leave.
   checkDisk();
-  return { outcome, notes: taskDir.notes(), gates: taskDir.proposedGates(), taskDir: taskDir.path };
+  return {
+    outcome,
+    notes: taskDir.notes(),
+    gates: taskDir.proposedGates(),
+    papers: taskDir.path,
+    agentMs: Math.round(watch.elapsedMs()),
+  };
 }
 
 /** Sets a fresh agent to work in a checkout of the incumbent. */
@@ -173,8 +191,7 @@ async function work(
   const taskDir = new TaskDirectory(run, checkout);
   taskDir.handOver(pending);
 
-  const working = atWork.get(run) ?? new Map<number, TaskDirectory>();
-  atWork.set(run, working.set(iteration, taskDir));
+  run.atWork.set(iteration, taskDir);
   const place = {
     folder: checkout.dir,
     cwd: checkout.workspace,
@@ -193,7 +210,7 @@ async function work(
     run,
     { ...assignment, prompt: prompt(taskDir.fromWorkspace) },
     signal,
-  ).finally(() => working.delete(iteration));
+  ).finally(() => run.atWork.delete(iteration));
   return { outcome, taskDir };
 }
 
@@ -209,7 +226,7 @@ function once<T>(
 export const isSetback = (outcome: Outcome): outcome is Setback =>
   outcome.kind !== 'done' && outcome.kind !== 'failed';
 
-const checkoutOf = (run: OpenRun, { lane }: AgentRequest) => checkoutAt(run.pool, `agent-${lane}`);
+const checkoutOf = (run: OpenRun, { lane }: AgentRequest) => agentCheckout(run.pool, lane);
 
 const roomForGates = (run: OpenRun, { pending }: AgentRequest) =>
   Math.max(0, run.config.goal.termination.max_pending_aspirational - pending.length);
@@ -222,7 +239,7 @@ function saveNotes(run: OpenRun, iteration: number, notes: string | null) {
 
 function hypothesisUnderWay(run: OpenRun, iteration: number): string {
   const notes =
-    atWork.get(run)?.get(iteration)?.notes() ??
+    run.atWork.get(iteration)?.notes() ??
     readIfThere(join(iterationDirectory(run.dir, iteration), 'current.md'));
   return hypothesisIn(notes, 'has only just begun');
 }

@@ -15,34 +15,26 @@ const SNAPSHOT_LIMIT = 32 * KB;
 const MOST_AT_ONCE = 8;
 const MOST_LISTED = 50;
 
-interface Memory {
-  underWay: number;
-  remotes?: { askedAt: number; answer: Promise<object> };
-}
-
-const memories = new WeakMap<OpenRun, Memory>();
-
 /** Appends what the user's repository looks like now. It is evidence only, so any failure is just noted. */
 export async function reconcile(run: OpenRun, iteration: number, phase: ReconcilePhase): Promise<void> {
-  const memory = memories.get(run) ?? { underWay: 0 };
-  memories.set(run, memory);
-  const entry = () => ({ iteration, phase, timestamp: new Date().toISOString() });
+  const memory = run.reconciling;
+  const entry = { iteration, phase };
   try {
     if (++memory.underWay > MOST_AT_ONCE && phase !== 'run_end')
       throw new Error(`${MOST_AT_ONCE} earlier snapshots have not come back yet`);
     const { reconcile_cmd, workspace } = run.config.options;
     const snapshot = reconcile_cmd
       ? await jsonFrom(shell(reconcile_cmd), workspace, TIMEOUT_MS)
-      : await builtIn(run, memory, phase);
-    run.append({ kind: 'reconcile', ...entry(), snapshot });
+      : await builtIn(run, phase);
+    run.append({ kind: 'reconcile', ...entry, snapshot });
   } catch (error) {
-    run.append({ kind: 'reconcile_unavailable', ...entry(), reason: oneLine(messageOf(error), 300) });
+    run.append({ kind: 'reconcile_unavailable', ...entry, reason: oneLine(messageOf(error), 300) });
   } finally {
     memory.underWay--;
   }
 }
 
-async function builtIn({ config }: OpenRun, memory: Memory, phase: ReconcilePhase) {
+async function builtIn({ config, reconciling: memory }: OpenRun, phase: ReconcilePhase) {
   const { root } = config.repository;
   if (phase === 'run_end' || performance.now() - (memory.remotes?.askedAt ?? -Infinity) > NETWORK_EVERY_MS) {
     memory.remotes = { askedAt: performance.now(), answer: remotes(root) };

@@ -1,12 +1,20 @@
 import { join } from 'node:path';
-import { explainFailure, failingGatesNote, type BaselineFailure } from '../core/judge/baseline.js';
-import type { BaselineRecord, Draft, GateApprovedRecord, IterationRecord } from '../core/ledger/records.js';
+import { explainFailure, failingGatesNote, type BaselineFailure } from '../core/judge/baseline-failure.js';
+import type {
+  AuditRecord,
+  BaselineRecord,
+  Draft,
+  GateApprovedRecord,
+  IterationRecord,
+} from '../core/ledger/records.js';
 import { writeJson } from '../system/files.js';
 import { writeHistoryFile, writeMetricFile } from '../records/derived.js';
 import type { OpenRun } from '../records/open-run.js';
 import { iterationDirectory, readEvalReport, type EvalReport } from '../records/run-directory.js';
 import { reconcile } from './reconcile.js';
 import { publishIncumbent } from '../records/publish.js';
+import type { Progress } from '../core/ledger/progress.js';
+import { iterationRecord, withCommitBodies } from './line.js';
 
 // Each of these appends its record only if the ledger lacks it, so a retry records nothing twice.
 
@@ -17,6 +25,8 @@ export async function recordBaseline(
   if (!run.progress) {
     run.appendBilled(draft);
     if (note) run.note(note);
+    for (const warning of draft.warnings ?? []) run.note(warning, true);
+    noteFlaky(run, draft.flaky, []);
     const failing = failingGatesNote(run.config.absent, readEvalReport(run.dir, 0)?.gates ?? []);
     if (failing) run.note(failing.text, failing.warning);
   }
@@ -40,20 +50,30 @@ export async function recordIteration(
       reason,
       reject_gate,
     });
-    run.appendBilled(draft);
+    const { flaky } = run.past;
+    run.appendBilled(verdict === 'accept' ? await withCommitBodies(run, draft) : draft);
+    noteFlaky(run, draft.flaky, flaky);
     run.beside(reconcile(run, iteration, 'post_iteration'));
   }
-  const record = run.records.findLast((other) => other.kind === 'iteration' && other.iteration === iteration);
-  if (record?.kind !== 'iteration') return null;
+  const record = iterationRecord(run, iteration);
+  if (!record) return null;
   writeMetricFile(run);
-  if (record.verdict === 'accept') await publishIncumbent(run);
+  // After a rejection too, so that a branch which was checked out catches up once the user has left it.
+  await publishIncumbent(run);
   return record;
 }
 
-export function recordGate(run: OpenRun, draft: Draft<GateApprovedRecord>): GateApprovedRecord {
-  const record = { ...draft, timestamp: new Date().toISOString() };
-  if (!run.past.approved.some(({ name }) => name === draft.gate.name)) run.append(record);
-  return record;
+export function recordGate(run: OpenRun, draft: Draft<GateApprovedRecord>): Progress {
+  if (!run.past.approved.some(({ name }) => name === draft.gate?.name)) run.append(draft);
+  return run.past;
+}
+
+/** `count` is how many audits there were before this one. */
+export function recordAudit(
+  run: OpenRun,
+  { draft, count }: { draft: Draft<AuditRecord>; count: number },
+): void {
+  if (run.past.audits.count === count) run.append(draft);
 }
 
 export function saveEvalReport(run: OpenRun, report: EvalReport): void {
@@ -62,3 +82,11 @@ export function saveEvalReport(run: OpenRun, report: EvalReport): void {
 
 export const explainBaseline = (run: OpenRun, failure: BaselineFailure): string =>
   explainFailure(run.config, readEvalReport(run.dir, 0), failure);
+
+function noteFlaky(run: OpenRun, seen: string[] | undefined, known: string[]) {
+  for (const name of seen?.filter((gate) => !known.includes(gate)) ?? [])
+    run.note(
+      `The gate ${name} is flaky: it both passed and failed on one commit. Its failures are tried again before they count.`,
+      true,
+    );
+}

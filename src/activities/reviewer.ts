@@ -14,10 +14,15 @@ import type { OpenRun } from '../records/open-run.js';
 import { iterationDirectory, readEvalReport } from '../records/run-directory.js';
 import { diffPath } from './candidate.js';
 import { isSetback, type Answer } from './proposer.js';
+import type { Draft, IterationRecord } from '../core/ledger/records.js';
 
 export interface ReviewerRequest {
   iteration: number;
   commit: string;
+  /** The provisional steps that are kept with it, and whose changes are part of the diff. */
+  steps: number[];
+  /** The candidate's record so far. It holds B, which the reviewer must not see. */
+  measured: Draft<IterationRecord>;
   /** The gain, in words. */
   gain: string;
   timeoutMs: number;
@@ -59,7 +64,7 @@ async function ask(
   const agent = agentsOf(run.config.options).reviewer;
   if (!agent) return { kind: 'fatal', reason: 'this run has no reviewer' };
   const folder = join(run.pool.spec.work, 'reviewer');
-  const first = reviewerPrompt(run, request);
+  const first = reviewerPrompt(run, request, await diffToReview(run, request));
 
   for (const prompt of [first, first + ONCE_MORE]) {
     await removePath(folder);
@@ -99,19 +104,33 @@ async function ask(
   };
 }
 
-function reviewerPrompt(run: OpenRun, { iteration, gain }: ReviewerRequest): string {
+function reviewerPrompt(run: OpenRun, { iteration, gain }: ReviewerRequest, diff: string): string {
   const last = run.records.findLast((record) => record.kind === 'iteration' && record.reviewed);
   return renderPrompt(run.dir, 'ratchet', {
     ...commonVariables(run, iteration),
     evaluation: `${gain}\n\n${describeEvaluation(readEvalReport(run.dir, iteration))}`,
     metric_history: metricHistory(run),
     current: quotedNotes(join(iterationDirectory(run.dir, iteration), 'current.md')),
-    diff: quotedDiff(readIfThere(diffPath(run, iteration)) ?? ''),
+    diff: quotedDiff(diff),
     last_decision:
       last?.kind === 'iteration'
         ? `Iteration ${last.iteration}: ${last.verdict === 'accept' ? 'commit' : 'reset'}. ${last.reason}`
         : '',
   });
+}
+
+/** All that would go on the branch. Hidden files are frozen, so none differs. */
+async function diffToReview(run: OpenRun, { iteration, commit, steps }: ReviewerRequest): Promise<string> {
+  if (steps.length === 0) return readIfThere(diffPath(run, iteration)) ?? '';
+  return run.pool.store.git([
+    '-c',
+    'core.quotePath=false',
+    'diff-tree',
+    '--patch',
+    '--find-renames',
+    run.past.incumbent.commit,
+    commit,
+  ]);
 }
 
 /** Every file gets a share of the room, so that a huge one can't push another out of sight. */

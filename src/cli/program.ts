@@ -17,6 +17,7 @@ const load = {
   steer: () => import('./steer.js'),
   status: () => import('./status.js'),
   review: () => import('./review.js'),
+  audit: () => import('./audit.js'),
   watch: () => import('./watch.js'),
   housekeeping: () => import('./housekeeping.js'),
   init: () => import('./init.js'),
@@ -142,6 +143,13 @@ export function createProgram(): Command {
     .option('--worktree <path>', "a Ralph loop's worktree (default: the one that holds the ledger)")
     .option('--base-ref <ref>', 'the branch that a Ralph loop left', 'main')
     .option('--c-tolerance <n>', 'how far C may fall', number);
+  command(
+    'audit <id>',
+    'measure the gain afresh, and review the run again',
+    'audit night-1 --max-minutes 30',
+    load.audit,
+    'audit',
+  ).option('--max-minutes <n>', "replaces the goal's audit.max_minutes", number);
   command(
     'report <id>',
     'write the report, as one HTML file',

@@ -17,6 +17,7 @@ import { showEnd } from './end.js';
 import { follow } from './follow.js';
 import { answer, EXIT, interruption, say } from './output.js';
 import { capsOf, startOptionsOf, type CapFlags, type StartFlags } from './start-flags.js';
+import { catchUp } from '../records/publish.js';
 
 interface HostFlags extends CapFlags {
   detach?: boolean;
@@ -39,6 +40,7 @@ export async function resume(id: string, flags: HostFlags): Promise<void> {
     return answer(flags, now, () => `The run ${id} goes on, with the worker that it has.`);
   }
   readConfig(existingRun(id));
+  if (!now.worker_running) for (const text of await catchUp(id, process.cwd())) say(text);
   const obstacle = whyNotResumable(id, caps);
   if (!obstacle) return host(id, await findServer(say), caps, flags);
   say(obstacle);

@@ -12,7 +12,7 @@ export function whyNotResumable(id: string, raised: Caps): string | null {
   if (!state || !hasEnded(state) || state.status !== 'completed') return null;
   const { signal, reason } = state.termination;
   const used = { cost_usd: state.cost_usd_so_far, tokens: state.tokens_so_far };
-  const cap = capEnding(capsOf(state.caps, raised), state.iter, used, state.active_ms);
+  const cap = capEnding(capsOf(state.caps, raised), state.iter - (state.retries ?? 0), used, state.active_ms);
   const isRaised = Object.values<number | undefined>(raised).some((value) => value !== undefined);
   if (signal === 'threshold') return `The run ${id} is complete: ${reason ?? ''}.`;
   if (!cap && isRaised) return null;

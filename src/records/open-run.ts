@@ -12,7 +12,7 @@ import { LIMITS, MB, overLimit } from '../core/limits.js';
 import { advance, progressOf, type Progress } from '../core/ledger/progress.js';
 import type { Phase, RunState, Steering } from '../core/run/status.js';
 import { printable } from '../core/text.js';
-import { totalUsage } from '../core/run/usage.js';
+import { totalUsage, type Usage } from '../core/run/usage.js';
 import { CheckoutPool } from '../checkout/pool.js';
 import { localPathOf } from '../git/remote.js';
 import { Store } from '../git/store.js';
@@ -31,8 +31,10 @@ import {
   type RunConfig,
 } from './run-directory.js';
 import { Spend } from './spend.js';
+import { parseRecord } from '../core/ledger/parse.js';
+import { keepAwake } from '../system/keep-awake.js';
 
-/** A run directory in the hands of its home, the only process that writes to it. */
+/** A run directory in the hands of its owner, the only worker that writes to it. */
 export class OpenRun {
   readonly config: RunConfig;
   readonly pool: CheckoutPool;
@@ -44,6 +46,13 @@ export class OpenRun {
   steering: Steering | null;
   /** Notices and snapshots that go on beside the loop. */
   readonly background = new Set<Promise<unknown>>();
+  /** The notes of the agents at work, by iteration, so that each new one can be told what the others are trying. */
+  readonly atWork = new Map<number, { notes(): string | null }>();
+  /** Reconcile snapshots under way, and the last look at the remotes, which is too slow to take each time. */
+  readonly reconciling: { underWay: number; remotes?: { askedAt: number; answer: Promise<object> } } = {
+    underWay: 0,
+  };
+  private letSleep: (() => void) | null = null;
 
   constructor(readonly dir: string) {
     this.config = readConfig(dir);
@@ -67,34 +76,42 @@ export class OpenRun {
     return this.progress;
   }
 
-  append(record: LedgerRecord): void {
+  /** Stamps a record with the time, and appends it only if our own reader takes it. */
+  append(draft: Draft<LedgerRecord> & Partial<Usage>): void {
+    const { kind, iteration, ...rest } = draft;
+    const line = { kind, iteration, timestamp: new Date().toISOString(), ...rest };
+    const record = parseRecord(JSON.stringify(line));
     const size = statSync(ledgerPath(this.dir), { throwIfNoEntry: false })?.size ?? 0;
-    // The last megabyte is for the stop record, so that the night can still be reviewed.
-    if (record.kind !== 'stop' && size > LIMITS.ledger - MB)
-      throw new FinalError(overLimit('the ledger', size, LIMITS.ledger - MB));
-    appendLine(ledgerPath(this.dir), record, { durable: !isReconcile(record) });
+    // The last megabyte is for the audit and the stop record, so that the night can still be reviewed.
+    const limit = LIMITS.ledger - (kind === 'stop' ? 0 : kind === 'audit' ? MB / 2 : MB);
+    if (size > limit && isReconcile(record)) return;
+    if (size > limit) throw new FinalError(overLimit('the ledger', size, limit));
+    appendLine(ledgerPath(this.dir), line, { durable: !isReconcile(record) });
     if (isReconcile(record)) return;
     this.records.push(record);
     this.progress = this.progress ? advance(this.progress, record) : progressOf(this.records);
   }
 
-  /** Appends a record with its time and its share of the cost. */
+  /** The same, with its share of the cost. */
   appendBilled(draft: Draft<ScoredRecord | StopRecord>): void {
-    this.spend.bill(draft.kind === 'stop' ? Infinity : draft.iteration, (usage) => {
-      const { kind, iteration, ...rest } = draft;
-      this.append({
-        kind,
-        iteration,
-        timestamp: new Date().toISOString(),
-        ...rest,
-        ...usage,
-      } as LedgerRecord);
-    });
+    this.spend.bill(draft.kind === 'stop' ? Infinity : draft.iteration, (usage) =>
+      this.append({ ...draft, ...usage }),
+    );
+  }
+
+  /** Keeps the machine awake, if the run is to, or lets it sleep. */
+  stayAwake(isWorking: boolean): void {
+    if (isWorking && this.config.options.keep_awake)
+      this.letSleep ??= keepAwake((text) => this.note(text, true));
+    if (isWorking) return;
+    this.letSleep?.();
+    this.letSleep = null;
   }
 
   /** Saves the workflow's view of the run, and the phases that it has gone through since the last one. */
   show(state: RunState, phases: { phase: Phase; iter: number }[]): void {
     if (state.revision <= (this.state?.revision ?? -1)) return;
+    this.stayAwake(state.status === 'running');
     const { cost_usd, tokens } = this.spend.total;
     const before = this.state;
     this.state = { ...state, cost_usd_so_far: cost_usd, tokens_so_far: tokens };
@@ -130,7 +147,10 @@ export function openRun(id: string): OpenRun {
 }
 
 /** The next step reads the run directory afresh. */
-export const forgetRun = (id: string): boolean => open.delete(id);
+export function forgetRun(id: string): void {
+  open.get(id)?.stayAwake(false);
+  open.delete(id);
+}
 
 export function poolOf(
   { base, goal, scope, confined, provisions, repository, remote }: RunConfig,

@@ -51,6 +51,10 @@ export interface GateResult {
   output_tail: string;
   /** Not run, because an earlier gate had already cost the candidate its place. */
   skipped?: true;
+  /** It failed, and then passed when it was tried again. */
+  flaky?: true;
+  /** The part of a failed gate's whole output that shows the failure. */
+  failure_excerpt?: string;
 }
 
 /** `iter/<n>/eval.json` */
@@ -63,6 +67,7 @@ export interface EvalReport {
   scalar_line: string | null;
   scalar_failure: string | null;
   scalar_output_tail: string | null;
+  guards?: Record<string, number | null>;
   gate_completion: number;
   all_gates_passed: boolean;
 }
@@ -90,10 +95,11 @@ export const noSuchRun = (id: string): InputError =>
     `There is no run "${oneLine(id, 120)}" in ${inHome('runs')}. \`autoloop list\` shows the runs.`,
   );
 
+/** The goal and the options are parsed again, so that a run of an earlier format gets the defaults of later keys. */
 export function readConfig(dir: string): RunConfig {
   const config = readJson<Omit<RunConfig, 'format'> & { format: unknown }>(join(dir, 'run.json'));
   if (!config) throw new InputError(`${join(dir, 'run.json')} is missing or damaged.`);
-  if (config.format !== FORMAT)
+  if (config.format !== 1 && config.format !== FORMAT)
     throw new InputError(`The run in ${dir} is of a later format. Upgrade autoloop to open it.`);
   return {
     ...config,

@@ -2,12 +2,11 @@ import { existsSync } from 'node:fs';
 import type { Ledger } from '../core/ledger/parse.js';
 import { progressOf } from '../core/ledger/progress.js';
 import { scopeCheck, unchecked, type Evidence } from '../core/review/review.js';
-import { branchOf } from '../core/run/id.js';
-import { namedByCommands, outsideScope } from '../core/scope/scope.js';
-import { listOf } from '../core/text.js';
-import { commitOf } from '../git/repository.js';
+import { outsideScope } from '../core/scope/scope.js';
+import { touchedEvaluator } from './touched-evaluator.js';
 import { Store } from '../git/store.js';
-import { readConfig, storePath, type RunConfig } from '../records/run-directory.js';
+import { readConfig, storePath } from '../records/run-directory.js';
+import { branchWarnings } from '../records/publish.js';
 
 /** Asks the run's own store what the last kept commit changed. */
 export async function evidenceOfOurRun({ records }: Ledger, dir: string): Promise<Evidence> {
@@ -32,25 +31,12 @@ export async function evidenceOfOurRun({ records }: Ledger, dir: string): Promis
   const strays = new Set(
     [progress.baseline.scope, config.scope].flatMap((scope) => outsideScope(scope, changed)),
   );
-  const rulers = namedByCommands(config.goal, config.scope, changed);
   return {
+    id: config.id,
     scope: scopeCheck([...strays], changed.length),
     warnings: [
-      ...(await branchWarnings(config, commit)),
-      ...(rulers.length > 0
-        ? [
-            `kept changes touch ${listOf(rulers)}, which the goal's commands name and no scope allows: the agent may have moved the ruler`,
-          ]
-        : []),
+      ...(await branchWarnings(config, dir, commit)),
+      ...(await touchedEvaluator(store, config, commit, changed)),
     ],
   };
-}
-
-async function branchWarnings({ id, repository }: RunConfig, commit: string): Promise<string[]> {
-  const branch = branchOf(id);
-  const tip = existsSync(repository.root) ? await commitOf(repository.root, `refs/heads/${branch}`) : null;
-  if (tip === commit) return [];
-  return [
-    `the branch ${branch} ${tip ? 'has been moved, and is not at' : 'has been deleted; the run directory still holds'} the last kept commit, ${commit.slice(0, 12)}`,
-  ];
 }

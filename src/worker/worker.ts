@@ -29,6 +29,7 @@ export interface WorkerSettings {
 const STEPS_AT_ONCE = 1000;
 const SHUTDOWN_MS = 1500;
 const CONNECT_MS = 60_000;
+let isInstalled = false;
 
 /** Runs a worker for as long as `until` takes. It then ends the programs of steps under way, which a later worker retries. */
 export async function withWorker<T>(
@@ -102,6 +103,9 @@ function installRuntime(say: WorkerSettings['say']) {
     else if (meta?.sdkComponent === 'workflow' || (level === 'ERROR' && meta?.sdkComponent !== 'core'))
       say(`${message}${error}`);
   };
+  // The library may run several workers in one process, one after the other.
+  if (isInstalled) return;
+  isInstalled = true;
   Runtime.install({
     logger: new DefaultLogger('WARN', show),
     telemetryOptions: { logging: { filter: makeTelemetryFilterString({ core: 'WARN' }), forward: {} } },

@@ -1,7 +1,9 @@
 import { CancelledFailure, sleep } from '@temporalio/workflow';
 import type { Answer } from '../activities/proposer.js';
 import type { Breakdown } from '../activities/reviewer.js';
-import type { Run } from './run.js';
+import { interruptible } from './control.js';
+import { capReached, type Run } from './state.js';
+import { enter } from './view.js';
 
 const FIRST_WAIT_MS = 2000;
 const LONGEST_WAIT_MS = { limited: 30 * 60_000, transient: 5 * 60_000, failed: 60_000 };
@@ -25,7 +27,7 @@ export async function askAgent<T>(
     if (reply.kind === 'answer') return reply.answer;
     if (reply.kind === 'fatal') throw new Error(reply.reason);
     // Calls that fail cost money too.
-    if (!pastCaps && run.capReached(0)) throw new CancelledFailure('a cap is reached');
+    if (!pastCaps && capReached(run, 0)) throw new CancelledFailure('a cap is reached');
     if (reply.kind === 'outdated') continue;
     const { kind, reason } = reply;
     if (++tries[kind] >= MOST_TRIES[kind])
@@ -45,12 +47,12 @@ export async function askAgent<T>(
 }
 
 async function wait(run: Run, iteration: number, ms: number, reason: string) {
-  const { display } = run;
+  const { view } = run;
   const waiting = { until: new Date(Date.now() + ms).toISOString(), reason };
-  display.waits.add(waiting);
-  display.enter('IDLE', iteration);
-  run.save();
-  await run
-    .interruptible(() => sleep(ms, { summary: `iter ${iteration}: wait for the model's service` }))
-    .finally(() => display.waits.delete(waiting));
+  view.waits.push(waiting);
+  enter(run, 'IDLE', iteration);
+  run.saving.isDue = true;
+  await interruptible(run, () =>
+    sleep(ms, { summary: `iter ${iteration}: wait for the model's service` }),
+  ).finally(() => (view.waits = view.waits.filter((other) => other !== waiting)));
 }

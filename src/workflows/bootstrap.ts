@@ -1,28 +1,31 @@
 import { takeBaseline } from '../core/judge/baseline.js';
 import { FORMAT, type BaselineRecord, type Draft } from '../core/ledger/records.js';
 import { beginAt } from '../core/ledger/progress.js';
-import { offerGates } from './aspirational.js';
-import { Evaluator } from './evaluator.js';
 import { askAgent } from './ask-agent.js';
+import { interruptible } from './control.js';
+import { Evaluator, inIteration } from './evaluator.js';
+import { offerGates } from './gate-approval.js';
 import { agentRequest } from './propose.js';
-import type { Run } from './run.js';
+import { callerFor, step } from './run-steps.js';
+import { endingOf, pastOf, type Run } from './state.js';
+import { enter } from './view.js';
 
 /** Measures the first incumbent, as often as its noise calls for. If that fails, no model is called. */
 export async function measureBaseline(run: Run): Promise<void> {
   if (run.progress) return;
-  run.display.enter('BOOTSTRAP', 0);
-  const evaluator = new Evaluator(run, 0, 0);
+  enter(run, 'BOOTSTRAP', 0);
+  const evaluator = new Evaluator(callerFor(run), run, inIteration(0));
   const measured = await evaluator.onOneMachine(() => takeReadings(run, evaluator));
-  run.progress = beginAt(await run.step('recordBaseline', measured, 'iter 0: the first incumbent'));
+  run.progress = beginAt(await step(run, 'recordBaseline', measured, 'iter 0: the first incumbent'));
 }
 
 /** Has the agent get to know the repository, and write the first notes. */
 export async function bootstrap(run: Run): Promise<void> {
-  if (run.past.last.iteration > 0 || run.ending()) return;
+  if (pastOf(run).last.iteration > 0 || endingOf(run)) return;
   const { gates } = await askAgent(run, 0, () => {
-    run.display.enter('BOOTSTRAP', 0);
+    enter(run, 'BOOTSTRAP', 0);
     const args = agentRequest(run, 0, 0);
-    return run.interruptible(() => run.step('bootstrap', args, 'iter 0: first notes', args.timeoutMs));
+    return interruptible(run, () => step(run, 'bootstrap', args, 'iter 0: first notes', args.timeoutMs));
   });
   await offerGates(run, 0, run.opened.goal.scalar ? [] : gates);
 }
@@ -36,7 +39,7 @@ async function takeReadings(
     evaluate: (round) => evaluator.evaluate({ commit, ...round }, true),
     measureHidden: (split, round) => evaluator.measureHidden(split, { commit, ...round }),
     keepProducts: (round) => evaluator.keepProducts({ commit, ...round }),
-    explain: (failure) => run.step('explainBaseline', failure, 'explain the failure'),
+    explain: (failure) => step(run, 'explainBaseline', failure, 'explain the failure'),
   });
   return {
     note,

@@ -1,2 +1,3 @@
 export { autoloop } from './autoloop.js';
 export { morningReview } from './morning-review.js';
+export { audit } from './audit.js';

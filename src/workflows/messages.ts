@@ -2,7 +2,7 @@ import { defineQuery, defineSignal, log, setHandler } from '@temporalio/workflow
 import type { Caps } from '../core/goal/goal.js';
 import type { RunStatus } from '../core/run/status.js';
 import { hintProblem, withCaps, withDecision, withHint } from '../core/run/steering.js';
-import type { Run } from './run.js';
+import { steer, stop, type Run } from './state.js';
 
 // Payloads are unknown, because anyone can type one into the Temporal CLI.
 export const injectSignal = defineSignal<unknown[]>('inject');
@@ -20,7 +20,7 @@ export function handleSignals(run: Run): void {
     if (typeof text !== 'string') return ignore('inject', 'It takes "text" or {"text": "..."}');
     const problem = hintProblem(text);
     if (problem) return ignore('inject', problem);
-    run.steer(withHint(run.steering, text), text);
+    steer(run, withHint(run.steering, text), text);
   });
 
   setHandler(stopSignal, (payload) => {
@@ -28,12 +28,12 @@ export function handleSignals(run: Run): void {
     if (typeof now !== 'boolean' || typeof (payload ?? {}) !== 'object' || Array.isArray(payload)) {
       return ignore('stop', 'It takes nothing, or {"now": true}');
     }
-    run.stop(now ? 'now' : 'soon', 'the user stopped it');
+    stop(run, now ? 'now' : 'soon', 'the user stopped it');
   });
 
-  setHandler(pauseSignal, () => run.steer({ ...run.steering, paused: true }));
+  setHandler(pauseSignal, () => steer(run, { ...run.steering, paused: true }));
   setHandler(resumeSignal, (payload) =>
-    run.steer(withCaps({ ...run.steering, paused: false }, capsIn(payload))),
+    steer(run, withCaps({ ...run.steering, paused: false }, capsIn(payload))),
   );
 
   for (const [decision, signal] of [
@@ -46,7 +46,7 @@ export function handleSignals(run: Run): void {
         return ignore(decision, 'It takes "name" or ["name"]');
       if (!names.every((name) => run.steering.pending.some((gate) => gate.name === name)))
         ignore(decision, 'A gate that it names is not pending');
-      run.steer(withDecision(run.steering, names, decision));
+      steer(run, withDecision(run.steering, names, decision));
     });
   }
 }
@@ -58,10 +58,16 @@ const field = (payload: unknown, key: string): unknown =>
   (payload as Record<string, unknown> | null | undefined)?.[key];
 
 function capsIn(payload: unknown): Caps {
-  const keys = ['max_iters', 'max_cost_usd', 'max_minutes', 'max_tokens'];
+  const isValid = {
+    max_iters: (cap: number) => Number.isInteger(cap) && cap >= 0,
+    max_cost_usd: (cap: number) => cap >= 0,
+    max_minutes: (cap: number) => cap > 0,
+    max_tokens: (cap: number) => Number.isInteger(cap) && cap > 0,
+  };
   return Object.fromEntries(
-    keys
-      .map((key) => [key, field(payload, key)] as const)
-      .filter(([, cap]) => typeof cap === 'number' && cap >= 0),
+    Object.entries(isValid).flatMap(([key, check]) => {
+      const cap = field(payload, key);
+      return typeof cap === 'number' && check(cap) ? [[key, cap]] : [];
+    }),
   );
 }

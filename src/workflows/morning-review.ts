@@ -1,11 +1,11 @@
 import { ApplicationFailure, uuid4 } from '@temporalio/workflow';
 import type { ReviewOptions } from '../review/review-run.js';
 import type { Review } from '../core/review/review.js';
-import { callStep, locateHome, reasonFor } from './steps.js';
+import { callStep, locateOwner, reasonFor } from './steps.js';
 
-/** The mechanical review of a run or a ledger. A parent names its `home`, which has the run directory. */
-export async function morningReview(options?: ReviewOptions | null, home?: string): Promise<Review> {
-  const taskQueue = typeof home === 'string' ? home : await locateHome();
+/** The mechanical review of a run or a ledger. A parent names its `owner`, which has the run directory. */
+export async function morningReview(options?: ReviewOptions | null, owner?: string): Promise<Review> {
+  const taskQueue = typeof owner === 'string' ? owner : await locateOwner();
   try {
     return (
       await callStep(

@@ -1,55 +1,79 @@
 import { isCancellation } from '@temporalio/workflow';
-import type { AgentRequest, Proposal } from '../activities/proposer.js';
-import { INTERRUPTED } from '../core/ledger/progress.js';
-import { offerGates } from './aspirational.js';
-import type { Flight } from './scheduler.js';
+import type { AgentRequest } from '../activities/proposer.js';
+import type { Candidate } from '../core/judge/trial.js';
+import { tipOf } from '../core/ledger/progress.js';
 import { askAgent } from './ask-agent.js';
-import type { Run } from './run.js';
+import { budgetUsd } from './budget.js';
+import { interruptible } from './control.js';
+import { offerGates } from './gate-approval.js';
+import { step } from './run-steps.js';
+import { pastOf, type Iteration, type Run } from './state.js';
+import { enter } from './view.js';
 
-/** A fresh agent tests one hypothesis, in a checkout of the incumbent. */
-export async function propose(run: Run, flight: Flight): Promise<Proposal> {
-  const { iteration, lane } = flight;
-  const proposal = await askAgent(run, iteration, () => {
-    run.display.enter('PROPOSE', iteration);
-    const others = run.flights.besides(flight).map((other) => other.iteration);
-    const args = { ...agentRequest(run, iteration, lane), hints: run.steering.hints, others };
-    return run.interruptible(() =>
-      run.step('propose', args, `iter ${iteration}: test one hypothesis`, args.timeoutMs),
-    );
-  }).catch((error: unknown) => {
-    // After a `stop`, the candidates behind this one are still judged, and the ledger can't have a gap.
-    const awaited = run.flights
-      .besides(flight)
-      .some((other) => other.iteration > iteration && other.stage !== 'proposing');
-    if (
-      !isCancellation(error) ||
-      run.stopping?.when !== 'soon' ||
-      flight.scope.consideredCancelled ||
-      !awaited
-    )
+/** A fresh agent tests one hypothesis, in a checkout of the working line. A retry has its change already. */
+export async function propose(run: Run, iteration: Iteration): Promise<Candidate> {
+  const { number, lane, retry } = iteration;
+  if (retry) {
+    const { commit, hypothesis, gain, error } = retry.miss;
+    const earlier = error > 0 ? { mean: gain, error } : null;
+    // With no parent, it is put on the working line as a commit of this iteration's.
+    return {
+      iteration: number,
+      hypothesis,
+      commit,
+      parent: '',
+      diff_hash: null,
+      rejection: null,
+      retry_of: retry.miss.iteration,
+      earlier,
+      budget: retry.budget,
+    };
+  }
+
+  const others = () =>
+    run.iterations.filter((other) => other !== iteration && !other.retry && other.stage !== 'recorded');
+  try {
+    const { gates, ...proposal } = await askAgent(run, number, () => {
+      enter(run, 'PROPOSE', number);
+      const args = {
+        ...agentRequest(run, number, lane),
+        hints: run.steering.hints,
+        others: others().map((other) => other.number),
+      };
+      return interruptible(run, () =>
+        step(run, 'propose', args, `iter ${number}: test one hypothesis`, args.timeoutMs),
+      );
+    });
+    iteration.stage = 'measuring';
+    await offerGates(run, number, gates);
+    return { iteration: number, ...proposal };
+  } catch (error) {
+    // After a `stop`, later agents' finished candidates are still judged, and the ledger can't have a gap.
+    const isAwaited = others().some((other) => other.number > number && other.stage !== 'proposing');
+    if (!isCancellation(error) || run.stopping?.when !== 'soon' || number > run.lastWanted || !isAwaited)
       throw error;
-    return interrupted(run);
-  });
-  flight.stage = 'measuring';
-  await offerGates(run, iteration, proposal.gates);
-  return proposal;
+    iteration.stage = 'measuring';
+    const rejection = {
+      gate: 'agent_error' as const,
+      reason: 'the run was stopped while the agent was at work',
+    };
+    return {
+      iteration: number,
+      parent: tipOf(pastOf(run)),
+      commit: null,
+      diff_hash: null,
+      hypothesis: '(interrupted)',
+      interrupted: true,
+      rejection,
+    };
+  }
 }
 
 export const agentRequest = (run: Run, iteration: number, lane: number): AgentRequest => ({
   iteration,
   lane,
-  parent: run.past.incumbent.commit,
+  parent: run.iterations.find(({ stage }) => stage === 'judging')?.handedOver ?? tipOf(pastOf(run)),
   pending: run.steering.pending,
-  budgetUsd: run.flights.budgetUsd(),
+  budgetUsd: budgetUsd(run),
   timeoutMs: run.opened.options.per_iter_timeout_ms,
-});
-
-const interrupted = (run: Run): Proposal => ({
-  parent: run.past.incumbent.commit,
-  commit: null,
-  diff_hash: null,
-  hypothesis: '(interrupted)',
-  claims_done: false,
-  gates: [],
-  rejection: { gate: 'agent_error', reason: INTERRUPTED },
 });

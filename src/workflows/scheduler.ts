@@ -1,116 +1,104 @@
 import { CancellationScope, condition, isCancellation } from '@temporalio/workflow';
+import { retryFor } from '../core/judge/effort.js';
+import { ideasIn } from '../core/ledger/progress.js';
 import { earnedEnding } from '../core/run/ending.js';
-import type { Usage } from '../core/run/usage.js';
-import { Evaluator } from './evaluator.js';
-import type { Run } from './run.js';
+import { expectedUsage } from './budget.js';
+import { compress, compressionDue } from './compress.js';
+import { cancelledWhen, needsNewHistory } from './control.js';
+import { capReached, pastOf, rulesOf, type Iteration, type Run } from './state.js';
 
-/** An iteration under way. */
-export interface Flight {
-  iteration: number;
-  /** Which checkouts it uses. */
-  lane: number;
-  evaluator: Evaluator;
-  stage: 'proposing' | 'measuring' | 'queued' | 'judging' | 'recorded';
-  scope: CancellationScope;
+const MOST_RETRIES_AT_ONCE = 3;
+
+/**
+ * Keeps up to `parallel` agents at work, and fills the machine's idle time with retries. It starts nothing more once
+ * the run needs the loop's attention, and returns when all that it started is over.
+ */
+export async function schedule(run: Run, iterate: (iteration: Iteration) => Promise<void>): Promise<void> {
+  let number = pastOf(run).last.iteration + 1;
+  const failures: unknown[] = [];
+  const nextJob = () => (failures.length > 0 ? null : jobFor(run));
+  const isIdle = () => run.iterations.length === 0 && run.compression.lane === null;
+  run.lastWanted = Infinity;
+
+  function start(retry: Iteration['retry']) {
+    const stage = retry ? 'measuring' : 'proposing';
+    const iteration: Iteration = {
+      number: number++,
+      lane: freeLane(run),
+      stage,
+      startedAt: Date.now(),
+      retry,
+      handedOver: null,
+    };
+    run.iterations.push(iteration);
+    cancelledWhen(
+      () => iteration.number > run.lastWanted,
+      () => iterate(iteration),
+    )
+      .catch((error: unknown) => {
+        failures.push(error);
+        // The ledger has no gaps, so nothing after it can be recorded.
+        if (iteration.stage !== 'recorded') run.lastWanted = Math.min(run.lastWanted, iteration.number);
+      })
+      .finally(() => (run.iterations = run.iterations.filter((other) => other !== iteration)));
+  }
+
+  do {
+    for (let job; (job = nextJob());) {
+      if (job === 'compress') void compress(run, freeLane(run));
+      else start(job === 'agent' ? null : job);
+    }
+    await CancellationScope.nonCancellable(() => condition(() => isIdle() || nextJob() !== null));
+  } while (!isIdle() || nextJob());
+  for (const error of failures) if (!isCancellation(error)) throw error;
 }
 
-/** Keeps up to `parallel` iterations in flight, and lets them through the ratchet one at a time, in order. */
-export class Flights {
-  private flights: Flight[] = [];
+function jobFor(run: Run): 'compress' | 'agent' | Iteration['retry'] {
+  const progress = pastOf(run);
+  const { iterations, steering } = run;
+  if (run.stopping || run.outOfStep || run.lastWanted < Infinity || earnedEnding(progress)) return null;
+  const ideas =
+    ideasIn(progress) + iterations.filter(({ retry, stage }) => !retry && stage !== 'recorded').length;
+  const mayAsk = hasRoomForAgent(run) && !capReached(run, ideas, expectedUsage(run));
+  if (mayAsk && compressionDue(run) !== null) return 'compress';
+  if (steering.paused || steering.approving.length > 0 || needsNewHistory(run)) return null;
+  return mayAsk ? 'agent' : retryWhileIdle(run);
+}
 
-  constructor(private readonly run: Run) {}
+function hasRoomForAgent(run: Run): boolean {
+  const { parallel, overlap } = rulesOf(run);
+  const agents = run.iterations.filter(({ retry }) => !retry);
+  if (!overlap && agents.some(({ stage }) => stage !== 'proposing')) return false;
+  // An iteration gives up its place once it has handed over, or while it only waits for slower agents before it.
+  const next = pastOf(run).last.iteration + 1;
+  const isHeldUp = ({ stage, number }: Iteration) => parallel > 1 && stage === 'queued' && number > next;
+  const busy = agents.filter((iteration) => iteration.handedOver === null && !isHeldUp(iteration)).length;
+  return busy + (run.compression.lane === null ? 0 : 1) < parallel && agents.length < 2 * parallel;
+}
 
-  /** Launches iterations until the run needs the loop's attention, and returns once all have landed. */
-  async fly(iterate: (flight: Flight) => Promise<void>): Promise<void> {
-    let next = this.run.past.last.iteration + 1;
-    const failures: unknown[] = [];
-    const mayLaunch = () => failures.length === 0 && this.mayLaunch(next);
-    do {
-      while (mayLaunch()) {
-        const flight = this.board(next++);
-        flight.scope
-          .run(() => iterate(flight))
-          .catch((error: unknown) => {
-            failures.push(error);
-            // The ledger has no gaps, so nothing after it can be recorded.
-            if (flight.stage !== 'recorded') this.cancelAfter(flight.iteration);
-          })
-          .finally(() => (this.flights = this.flights.filter((other) => other !== flight)));
-      }
-      await CancellationScope.nonCancellable(() => condition(() => this.flights.length === 0 || mayLaunch()));
-    } while (this.flights.length > 0 || mayLaunch());
+function retryWhileIdle(run: Run): Iteration['retry'] {
+  const { iterations } = run;
+  const progress = pastOf(run);
+  const [thinking] = iterations;
+  const retries = iterations.flatMap(({ retry }) => retry?.miss.iteration ?? []);
+  const isMachineIdle = iterations.every(({ stage }) => stage === 'proposing' || stage === 'queued');
+  if (thinking?.stage !== 'proposing' || !isMachineIdle || retries.length >= MOST_RETRIES_AT_ONCE)
+    return null;
+  return retryFor(
+    progress,
+    rulesOf(run),
+    (progress.pace.ideaMs ?? 0) - (Date.now() - thinking.startedAt),
+    retries,
+  );
+}
 
-    for (const error of failures) if (!isCancellation(error)) throw error;
-  }
-
-  async turnOf(flight: Flight): Promise<void> {
-    flight.stage = 'queued';
-    await condition(() => this.run.past.last.iteration === flight.iteration - 1);
-    flight.stage = 'judging';
-  }
-
-  cancelAfter(iteration: number): void {
-    for (const flight of this.flights) if (flight.iteration > iteration) flight.scope.cancel();
-  }
-
-  /** The others that have not been recorded yet. */
-  besides(flight: Flight): Flight[] {
-    return this.flights.filter((other) => other !== flight && other.stage !== 'recorded');
-  }
-
-  /** A share of what is left of the budget, so that agents at work together can't each spend all of it. */
-  budgetUsd(): number {
-    const { steering, used, opened } = this.run;
-    const left = Math.max(0, (steering.caps.max_cost_usd ?? 0) - (used.cost_usd ?? 0));
-    const affordable = Math.ceil(left / (this.usualUsage().cost_usd || Number.EPSILON));
-    return left / Math.max(1, Math.min(opened.options.parallel, affordable), this.proposing());
-  }
-
-  private board(iteration: number): Flight {
-    let lane = 0;
-    while (this.flights.some((flight) => flight.lane === lane)) lane++;
-    const flight: Flight = {
-      iteration,
-      lane,
-      evaluator: new Evaluator(this.run, iteration, lane),
-      stage: 'proposing',
-      scope: new CancellationScope(),
-    };
-    this.flights.push(flight);
-    return flight;
-  }
-
-  private mayLaunch(iteration: number): boolean {
-    const { run, flights } = this;
-    const { parallel } = run.opened.options;
-    // One that only waits for those ahead of it makes room for another.
-    const next = run.past.last.iteration + 1;
-    const heldUp = flights.filter((flight) => flight.stage === 'queued' && flight.iteration > next).length;
-    if (flights.length - heldUp >= parallel || flights.length >= 2 * parallel) return false;
-    if (run.stopping ?? (run.steering.paused || run.steering.approving.length > 0 || run.needsNewHistory()))
-      return false;
-    return !earnedEnding(run.past) && !run.capReached(iteration - 1, this.expectedUsage());
-  }
-
-  /** What the run will have used once the agents at work have finished. */
-  private expectedUsage(): Usage {
-    const [{ used }, usual, agents] = [this.run, this.usualUsage(), this.proposing()];
-    const expected = (key: keyof Usage) =>
-      used[key] === null ? null : used[key] + agents * (usual[key] ?? 0);
-    return { cost_usd: expected('cost_usd'), tokens: expected('tokens') };
-  }
-
-  /** The mean of the agent calls so far, the bootstrap among them. */
-  private usualUsage(): Usage {
-    const { used, past } = this.run;
-    const calls =
-      1 +
-      past.last.iteration +
-      this.flights.filter(({ stage }) => stage !== 'proposing' && stage !== 'recorded').length;
-    return { cost_usd: used.cost_usd && used.cost_usd / calls, tokens: used.tokens && used.tokens / calls };
-  }
-
-  private proposing(): number {
-    return this.flights.filter(({ stage }) => stage === 'proposing').length;
-  }
+/** The lowest that no agent is using, so that there are never more checkouts than agents. */
+function freeLane({ iterations, compression }: Run): number {
+  const used = [
+    compression.lane,
+    ...iterations.filter(({ stage }) => stage === 'proposing').map(({ lane }) => lane),
+  ];
+  let lane = 0;
+  while (used.includes(lane)) lane++;
+  return lane;
 }

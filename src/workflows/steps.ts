@@ -3,6 +3,7 @@ import {
   ChildWorkflowFailure,
   proxyLocalActivities,
   scheduleActivity,
+  uuid4,
   type ActivityOptions,
 } from '@temporalio/workflow';
 import type { Activities, Call, Done } from '../activities/index.js';
@@ -38,8 +39,26 @@ export function callStep<N extends StepName>(
   });
 }
 
-export const locateHome = (): Promise<string> =>
-  proxyLocalActivities<Activities>({ startToCloseTimeout: '10s', summary: 'find a home' }).locate();
+/** Does a step for one run: on its owner, unless the step is `remote`. */
+export type Caller = <N extends StepName>(
+  name: N,
+  args: Args<N>,
+  options: StepOptions & Partial<Pick<Call<unknown>, 'remote' | 'key'>>,
+) => Promise<Done<Result<N>>>;
+
+/** `view` is asked for each step on the owner, which saves it. */
+export const callerOf =
+  (id: string, owner: string, view?: () => Call<unknown>['view']): Caller =>
+  (name, args, { remote, key = uuid4(), ...options }) =>
+    callStep(
+      name,
+      { run: id, key, args, ...(remote ? { remote } : { view: view?.() }) },
+      { taskQueue: owner, ...options },
+    );
+
+/** The queue of the worker that has this workflow task, which thereby becomes the run's owner. */
+export const locateOwner = (): Promise<string> =>
+  proxyLocalActivities<Activities>({ startToCloseTimeout: '10s', summary: 'find an owner' }).locate();
 
 /** The message of the error behind Temporal's wrappers. */
 export function reasonFor(error: unknown): string {

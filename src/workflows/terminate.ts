@@ -4,19 +4,22 @@ import type { Review } from '../core/review/review.js';
 import { statusOf, type Notice, type RunStatus } from '../core/run/status.js';
 import { formatCost, formatNumber } from '../core/text.js';
 import type { morningReview } from './morning-review.js';
-import type { Run } from './run.js';
-import { reasonFor } from './steps.js';
+import { saved, step } from './run-steps.js';
+import { endingOf, pastOf, type Run } from './state.js';
+import { enter, lastStateOf, showDetails } from './view.js';
+import { callerOf, reasonFor } from './steps.js';
+import { describeEnding } from '../core/run/wording.js';
 
 /** Writes the stop record. Null if the run goes on in a new history instead, with all its signals saved. */
 export async function conclude(run: Run, found: Ending | null): Promise<Ending | null> {
-  await run.saved();
+  await saved(run);
   // A `stop` is the one signal that isn't saved, so it must be acted on in this history.
-  const ending = found ?? (run.stopping && run.ending());
+  const ending = found ?? (run.stopping && endingOf(run));
   if (!ending || !run.progress) return ending;
 
-  const { iteration } = run.past.last;
+  const { iteration } = pastOf(run).last;
   const { caps, resumes } = run.steering;
-  run.display.enter('REVIEW', iteration);
+  enter(run, 'REVIEW', iteration);
   const draft = {
     kind: 'stop' as const,
     iteration,
@@ -26,12 +29,13 @@ export async function conclude(run: Run, found: Ending | null): Promise<Ending |
     active_ms: run.activeMs,
   };
   try {
-    const concluded = await run.step(
+    const concluded = await step(
+      run,
       'conclude',
       { draft, round: resumes },
       `end the ledger: ${ending.signal}`,
     );
-    await run.saved();
+    await saved(run);
     return concluded || run.stopping ? ending : null;
   } catch (error) {
     return { signal: 'error', reason: ending.signal === 'error' ? ending.reason : reasonFor(error) };
@@ -39,11 +43,11 @@ export async function conclude(run: Run, found: Ending | null): Promise<Ending |
 }
 
 /** Every end that has a baseline is reviewed. */
-export async function review({ progress, opened, home, steering }: Run): Promise<Review | null> {
+export async function review({ progress, opened, owner, steering }: Run): Promise<Review | null> {
   if (!progress) return null;
   try {
     return await executeChild<typeof morningReview>('morningReview', {
-      args: [{ task_id: opened.id }, home],
+      args: [{ task_id: opened.id }, owner],
       // An earlier end of this run may have left its review open.
       workflowId: `${opened.id}-review-${steering.resumes + 1}-${workflowInfo().runId.slice(-8)}`,
       staticSummary: `Morning review of ${opened.id}`,
@@ -55,7 +59,7 @@ export async function review({ progress, opened, home, steering }: Run): Promise
 }
 
 export async function terminate(run: Run, ending: Ending, review: Review | null): Promise<RunStatus> {
-  const { opened, progress, used, display } = run;
+  const { opened, progress, used } = run;
   const iter = progress?.last.iteration ?? 0;
   const best = progress
     ? ` Best ${progress.baseline.metric.name}: ${formatNumber(progress.incumbent.a)}, on ${opened.state.branch}.`
@@ -66,22 +70,20 @@ export async function terminate(run: Run, ending: Ending, review: Review | null)
     {
       kind: 'termination',
       iter,
-      text: `${verdict}The run has ended (${ending.signal}), as ${ending.reason}.${best} Spent: ${formatCost(used.cost_usd)}.`,
+      text: `${verdict}The run ${describeEnding(ending)}.${best} Spent: ${formatCost(used.cost_usd)}.`,
     },
   ];
 
-  await run.saved();
-  const state = display.lastState(ending, review?.verdict ?? null);
-  const call = {
-    run: opened.id,
-    key: `${workflowInfo().runId}-finish`,
-    args: { state, notices, round: state.revision },
-  };
-  await run
-    .timed('finish', call, { summary: 'report and notify', taskQueue: run.home })
-    .catch((error: unknown) => {
-      log.warn(`The end of the run could not be saved: ${reasonFor(error)}`);
-    });
-  display.terminate(state);
+  await saved(run);
+  const state = lastStateOf(run, ending, review?.verdict ?? null);
+  await callerOf(opened.id, run.owner)(
+    'finish',
+    { state, notices, round: state.revision },
+    { summary: 'report and notify' },
+  ).catch((error: unknown) => {
+    log.warn(`The end of the run could not be saved: ${reasonFor(error)}`);
+  });
+  run.view.final = state;
+  showDetails(run);
   return statusOf(state, opened.dir);
 }

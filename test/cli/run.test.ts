@@ -18,7 +18,7 @@ test('run exits with the verdict, prints one JSON document, and refuses its id f
   expect(exitCode).toBe(0);
   expect(JSON.parse(stdout)).toMatchObject({ id: project.id, verdict: 'SHIPPED', best_metric: 11 });
   expect(stderr).toMatch(
-    /Scope: may change: the whole workspace[^]*gatse.*Did you mean gates[^]*iter 1 .*rejected[^]*iter 2 .*\+1 +kept.*Idea 2/,
+    /Scope: These paths must not change[^]*gatse.*Did you mean gates[^]*iter 1 .*rejected[^]*iter 2 .*\+1 +kept.*Idea 2/,
   );
 
   expect(await home.cli('run', ...project.flags)).toMatchObject({

@@ -1,6 +1,6 @@
 import { terminationSchema } from '../../src/core/goal/goal.js';
 import { score } from '../../src/core/ledger/records.js';
-import { calibrate } from '../../src/core/noise/index.js';
+import { calibrate } from '../../src/core/noise/calibration.js';
 
 /** The same cases on every machine, and few enough to be quick. */
 export const SEEDED = { seed: 20_240_607, numRuns: 200 };

@@ -46,6 +46,8 @@ export function makeProject({
     'plan.md': '# Raise the score\n',
     'goal.json': withProbe({
       scalar: SCALAR,
+      // Only the tests of the audit pay for one.
+      audit: { max_minutes: 0 },
       ...goal,
       termination: { max_iters: steps.length || 200, ...goal.termination },
     }),

@@ -9,6 +9,12 @@ export function hypothesisIn(notes: string | null, message: string): string {
 
 export const claimsDone = (message: string): boolean => /^LOOP-COMPLETE:/m.test(message);
 
+/** What the agent says comes next, where it declares its change to be groundwork. */
+export function groundworkIn(message: string): string | null {
+  const [, next] = /^GROUNDWORK:(.*)/m.exec(message) ?? [];
+  return next === undefined ? null : oneLine(next, 300) || '(not said)';
+}
+
 function firstStatement(text: string): string | undefined {
   const lines = text
     .split('\n', 200)

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { InputError } from '../errors.js';
-import { sourceKeys } from '../metric/source.js';
+import { sourceConflict, sourceKeys } from '../metric/source.js';
 import { parseJsonc, salvageJson } from './jsonc.js';
 import { readLoosely } from './loose-input.js';
 
@@ -173,6 +173,11 @@ export const goalSchema = z
     const metrics = [...(scalar ? [scalar] : []), ...guards].map(({ name }) => name);
     const again = metrics.find((name, index) => metrics.indexOf(name) !== index);
     if (again) problem(`two metrics have the name ${JSON.stringify(again)}. Rename the guard.`);
+    for (const source of [...(scalar ? [scalar] : []), ...guards]) {
+      const conflict = sourceConflict(source);
+      if (conflict)
+        problem(`${source === scalar ? 'scalar' : `the guard ${JSON.stringify(source.name)}`}: ${conflict}`);
+    }
     for (const { name, cmd, limit, tolerance } of guards) {
       const guard = `the guard ${JSON.stringify(name)}`;
       if (limit !== undefined && tolerance !== undefined)

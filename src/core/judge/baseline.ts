@@ -1,77 +1,100 @@
-import type { Goal } from '../goal/goal.js';
-import { holdoutFloors, typical, wantsHoldoutReading } from '../noise/holdout.js';
-import { score, type BaselineRecord, type GateTally, type Split } from '../ledger/records.js';
+import { median } from 'simple-statistics';
+import type { Goal, Guard } from '../goal/goal.js';
+import { score, type BaselineRecord, type GuardBaseline, type Split } from '../ledger/records.js';
+import { betterBy } from '../metric/direction.js';
 import type { ReadingStyle } from '../metric/source.js';
 import { calibrate, wantsBaselineReading } from '../noise/calibration.js';
-import { listOf, printable } from '../text.js';
+import { holdoutFloors, typical, wantsHoldoutReading } from '../noise/holdout.js';
+import { formatNumber } from '../text.js';
+import type { BaselineFailure } from './baseline-failure.js';
+import { flakyIn, type Measurement } from './evidence.js';
 
-interface SplitReading {
-  value: number | null;
-  style: ReadingStyle | null;
-  failure: string | null;
-  rewrote: string[];
+/** How the baseline's values were printed, by split and by guard. Later readings are held to it. */
+export interface Styles {
+  splits: BaselineRecord['styles'];
+  guards: Record<string, ReadingStyle>;
 }
 
-type Round = { label: string; styles: BaselineRecord['styles'] };
+/** What the baseline needs of an evaluation, besides what any comparison does. */
+export interface Evaluation extends Measurement {
+  styles: Styles;
+  warnings: string[];
+  /** Of the commands alone. */
+  duration_ms: number;
+}
+
+export interface HiddenReading {
+  value: number | null;
+  style: ReadingStyle | null;
+  rewrote: string[];
+  /** These hold the command's output, so only the baseline has them, and no agent sees them. */
+  failure: string | null;
+  warnings?: string[];
+}
+
+type Round = { label: string; styles: Styles };
 
 /** The effects: activities in a run, and plain calls in `autoloop check`. */
-export interface Instruments {
-  evaluate(round: Round): Promise<SplitReading & { gates: GateTally; duration_ms: number }>;
-  measureHidden(split: 'b' | 'c', round: Round): Promise<SplitReading>;
+export interface BaselineInstruments {
+  evaluate(round: Round): Promise<Evaluation>;
+  measureHidden(split: 'b' | 'c', round: Round): Promise<HiddenReading>;
   keepProducts(round: Round): Promise<void>;
   explain(failure: BaselineFailure): Promise<string>;
 }
 
-export interface BaselineFailure {
-  /** The goal's key for the command. */
-  what: string;
-  failure: string;
-}
-
 export type Baseline = Pick<
   BaselineRecord,
-  Split | 'gates' | 'metric' | 'noise' | 'holdout' | 'styles' | 'rewrites'
+  | Split
+  | 'gates'
+  | 'flaky'
+  | 'guards'
+  | 'metric'
+  | 'noise'
+  | 'holdout'
+  | 'styles'
+  | 'rewrites'
+  | 'warnings'
+  | 'others'
+  | 'cases'
+  | 'wall_ms'
+  | 'evaluation_ms'
 >;
-
-/** What the baseline's commands printed. */
-interface Outputs {
-  gates: { name: string; passed: boolean; output_tail: string }[];
-  scalar_failure: string | null;
-  scalar_output_tail: string | null;
-}
 
 const COMMANDS = { a: 'scalar.extract_cmd', b: 'holdout.validation_cmd', c: 'holdout.test_cmd' };
 
 /** Measures the base commit as often as its noise calls for. `note` says which noise rule follows. */
 export async function takeBaseline(
   goal: Goal,
-  instruments: Instruments,
+  instruments: BaselineInstruments,
 ): Promise<{ baseline: Baseline; note: string }> {
   const { scalar, holdout } = goal;
   const readings = { a: [] as number[], b: [] as number[], c: [] as number[] };
-  const styles: BaselineRecord['styles'] = {};
-  const rewrites = new Set<string>();
-  let rounds = 0;
-  const round = () => ({ label: `reading-${rounds}`, styles: { ...styles } });
-  const evaluateAgain = () => {
-    rounds++;
-    return instruments.evaluate(round());
-  };
+  const evaluations: Evaluation[] = [];
+  const styles: Styles = { splits: {}, guards: {} };
+  const [rewrites, warnings] = [new Set<string>(), new Set<string>()];
+  const round = (number = evaluations.length) => ({
+    label: `reading-${number}`,
+    styles: { splits: { ...styles.splits }, guards: { ...styles.guards } },
+  });
+  const fail = async (what: string, failure: string | null) =>
+    new Error(await instruments.explain({ what, failure: failure ?? '' }));
 
-  async function take(split: Split, { value, style, failure, rewrote }: SplitReading) {
-    if (value === null)
-      throw new Error(await instruments.explain({ what: COMMANDS[split], failure: failure ?? '' }));
-    readings[split].push(value);
-    if (style) styles[split] = style;
-    for (const path of rewrote) rewrites.add(path);
+  async function take(split: Split, reading: HiddenReading) {
+    if (reading.value === null) throw await fail(COMMANDS[split], reading.failure);
+    if (reading.style) styles.splits[split] = reading.style;
+    for (const path of reading.rewrote) rewrites.add(path);
+    // Later readings would say the same with other numbers.
+    if (readings[split].push(reading.value) === 1)
+      for (const text of reading.warnings ?? []) warnings.add(text);
   }
 
-  const first = await evaluateAgain();
-  let { gates } = first;
-  for (let reading = first; ; reading = await evaluateAgain()) {
-    await take('a', reading);
-    // A gate that fails now and then at the baseline must not cost candidates their place.
-    gates = { ...gates, passed: gates.passed.filter((name) => reading.gates.passed.includes(name)) };
+  async function takeRound(): Promise<Evaluation> {
+    const evaluation = await instruments.evaluate(round(evaluations.length + 1));
+    evaluations.push(evaluation);
+    await take('a', { ...evaluation, value: evaluation.a, style: evaluation.styles.splits.a ?? null });
+    const unread = goal.guards.find(({ name }) => typeof evaluation.guards[name] !== 'number');
+    if (unread) throw await fail(`the guard ${unread.name}`, evaluation.failure);
+    Object.assign(styles.guards, evaluation.styles.guards);
     for (const [split, command] of [
       ['b', holdout.validation_cmd],
       ['c', holdout.test_cmd],
@@ -79,61 +102,63 @@ export async function takeBaseline(
       if (command && wantsHoldoutReading(goal, readings[split]))
         await take(split, await instruments.measureHidden(split, round()));
     }
-    if (!scalar || !wantsBaselineReading(scalar.noise_floor, readings.a, first.duration_ms)) break;
+    return evaluation;
   }
+
+  const first = await takeRound();
+  while (scalar && wantsBaselineReading(scalar.noise_floor, readings.a, first.duration_ms)) await takeRound();
   await instruments.keepProducts(round());
 
-  const { noise, value, note } = calibrate(scalar ? scalar.noise_floor : 0, readings.a, first.duration_ms);
+  const isTimed = scalar?.measure === 'wall_time' || scalar?.measure === 'cpu_time';
+  const { noise, value, note } = calibrate(scalar ? scalar.noise_floor : 0, readings.a, first.duration_ms, {
+    isTimed,
+  });
   const { name = 'gate_completion', direction = 'max', target = null } = scalar ?? {};
+  // A gate that failed only by chance counts as passing, or any candidate that passed it would look like a gain.
+  const passed = goal.gates
+    .map((gate) => gate.name)
+    .filter((gate) => evaluations.some(({ gates }) => gates.passed.includes(gate)));
   return {
     note: scalar ? note : '',
     baseline: {
       a: score(value),
       b: score(typical(readings.b)),
       c: score(typical(readings.c)),
-      gates,
+      gates: { ...first.gates, passed },
+      flaky: flakyIn(evaluations),
+      guards: goal.guards.map((guard) =>
+        guardBaseline(guard, evaluations, styles.guards[guard.name] ?? null),
+      ),
       metric: { name, direction, target, scalar: scalar !== undefined },
       noise,
       holdout: holdoutFloors(goal, readings.b, readings.c),
-      styles,
+      styles: styles.splits,
       rewrites: [...rewrites],
+      warnings: [...warnings],
+      others: first.others,
+      cases: first.cases,
+      wall_ms: typical(evaluations.flatMap(({ wall_ms }) => wall_ms ?? [])),
+      // The first one also built the checkout.
+      evaluation_ms: typical(
+        evaluations.map(({ elapsed_ms, duration_ms }, index) => (index === 0 ? duration_ms : elapsed_ms)),
+      ),
     },
   };
 }
 
-/** Why a run can't begin, with the command's output and the likeliest mend. `absent` is what checkouts lack. */
-export function explainFailure(
-  { goal, absent }: { goal: Goal; absent: string[] },
-  report: Outputs | null,
-  { what, failure }: BaselineFailure,
-): string {
-  const gates = report?.gates.filter(({ passed }) => !passed).slice(0, 2) ?? [];
-  const outputs = [
-    ...gates.map(({ name, output_tail }) => `The gate ${name} failed too:\n${output_tail.trim()}`),
-    ...(report?.scalar_failure ? [`Its output:\n${report.scalar_output_tail?.trim() || '(none)'}`] : []),
-  ].reverse();
-  const told = [`the baseline failed in ${what}: ${failure}`, ...outputs].join('\n\n');
-  const named = likelyAbsent(absent, `${told}\n${JSON.stringify([goal.scalar, goal.gates, goal.holdout])}`);
-  const suspects = named.length > 0 ? named : absent;
-  return printable(suspects.length > 0 ? `${told}\n\n${absenceMend(suspects)}` : told);
+/** Fixes a guard by its readings of the base commit. It throws if the base is past the guard's limit already. */
+export function guardBaseline(
+  { name, direction, limit, tolerance = 0 }: Guard,
+  measurements: Measurement[],
+  style: ReadingStyle | null,
+): GuardBaseline {
+  const readings = measurements.flatMap(({ guards }) => guards[name] ?? []);
+  const value = median(readings);
+  if (limit !== undefined && betterBy(direction, value, limit, 0)) {
+    throw new Error(
+      `the guard ${name} is ${formatNumber(value)} at the baseline, which is past its limit of ${formatNumber(limit)}, so every candidate would be rejected. Change the limit, or give a tolerance instead.`,
+    );
+  }
+  const allowed = typeof tolerance === 'number' ? tolerance : (Math.abs(value) * parseFloat(tolerance)) / 100;
+  return { name, direction, value, readings, limit: limit ?? null, tolerance: allowed, style };
 }
-
-/** A gate may be there for the agent to make pass. It is a `warning` when it seems to miss a file. */
-export function failingGatesNote(
-  absent: string[],
-  gates: Outputs['gates'],
-): { text: string; warning: boolean } | null {
-  const failing = gates.filter(({ passed }) => !passed);
-  if (failing.length === 0) return null;
-  const wanted = likelyAbsent(absent, failing.map(({ output_tail }) => output_tail).join('\n'));
-  const warning = wanted.length > 0;
-  const text = `These gates fail at the baseline: ${listOf(failing.map(({ name }) => name))}.`;
-  return { text: warning ? `${text} ${absenceMend(wanted)}` : text, warning };
-}
-
-const likelyAbsent = (absent: string[], output: string) =>
-  absent.filter((path) => output.includes(path.split('/').findLast(Boolean) ?? path));
-
-const absenceMend = (paths: string[]) =>
-  `A checkout holds only what is committed, and so lacks ${listOf(paths, 10)}. ` +
-  'If a command needs one of them, commit it, or list it in checkout.copy (or, if it is large and only read, checkout.link) in goal.json. Then start a new run: this one keeps the goal that it began with.';

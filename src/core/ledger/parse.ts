@@ -1,6 +1,8 @@
 import type { z } from 'zod';
-import type { LedgerRecord, Split } from './records.js';
-import { OURS, RALPH, type Scored } from './schemas.js';
+import type { LedgerRecord, ScoredRecord, Split } from './records.js';
+import { RALPH_SCHEMAS, type RalphScored } from './ralph-schemas.js';
+import { RECORD_SCHEMAS } from './schemas.js';
+import { upgrade } from './upgrade.js';
 import { isObject } from '../goal/loose-input.js';
 import { oneLine } from '../text.js';
 
@@ -26,6 +28,8 @@ export interface Ledger {
   resumable: boolean;
 }
 
+type Scored = ScoredRecord | RalphScored;
+
 const MOST_PROBLEMS = 20;
 
 /** Reads a ledger of ours or of a Ralph loop. It never throws: what is wrong is listed in `malformed`. */
@@ -42,7 +46,9 @@ export function parseLedger(text: string): Ledger {
   });
 
   const ours = lines.some(({ value }) => value.kind === 'baseline' && 'format' in value);
-  const schemas = new Map<unknown, z.ZodType<Record<string, unknown>>>(Object.entries(ours ? OURS : RALPH));
+  const schemas = new Map<unknown, z.ZodType<Record<string, unknown>>>(
+    Object.entries(ours ? RECORD_SCHEMAS : RALPH_SCHEMAS),
+  );
   const parsed = lines.flatMap(({ at, value }) => {
     const result = schemas.get(value.kind)?.safeParse(value, { reportInput: true });
     if (result?.success) return [result.data];
@@ -52,13 +58,21 @@ export function parseLedger(text: string): Ledger {
   });
 
   const scored = parsed.filter(({ kind }) => kind === 'baseline' || kind === 'iteration') as Scored[];
-  const records = ours ? (parsed as unknown as LedgerRecord[]) : [];
+  const records = ours ? (parsed as LedgerRecord[]).map(upgrade) : [];
   note(orderProblems(lines.map(({ value }) => value)));
   note(scored.flatMap(decisionProblems));
   note(missingScores(records, ['commit', 'gates', 'a', 'b']));
   const resumable = ours && malformed.length === 0;
   note(missingScores(records, ['c']));
   return { dialect: ours ? 'autoloop' : 'ralph', rows: scored.map(rowOf), records, malformed, resumable };
+}
+
+/** One of our records as a reader gets it. It throws where `parseLedger` would call the line malformed. */
+export function parseRecord(line: string): LedgerRecord {
+  const value = JSON.parse(line) as Pick<LedgerRecord, 'kind'>;
+  const { data, error } = RECORD_SCHEMAS[value.kind].safeParse(value, { reportInput: true });
+  if (!data) throw new Error(`a ${value.kind} record is malformed: ${error.issues.map(explain).join('; ')}`);
+  return upgrade(data);
 }
 
 export const unreadableLedger = (reason: string): Ledger => ({

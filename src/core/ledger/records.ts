@@ -1,115 +1,34 @@
-import type { Direction } from '../metric/direction.js';
-import type { Caps, Gate, Termination } from '../goal/goal.js';
-import type { ReadingStyle } from '../metric/source.js';
-import type { Gain, Noise, Samples } from '../noise/index.js';
-import type { Scope } from '../scope/scope.js';
+import type { z } from 'zod';
 import type { Usage } from '../run/usage.js';
+import type * as schemas from './schemas.js';
 
-/** The version of the run directory and its ledger. */
-export const FORMAT = 1;
+export { FORMAT, STOP_SIGNALS, type RejectGate, type Split, type StopSignal } from './vocabulary.js';
 
-export const STOP_SIGNALS = ['threshold', 'plateau', 'budget_or_iteration_cap', 'stopped', 'error'] as const;
-export type StopSignal = (typeof STOP_SIGNALS)[number];
+type Kinds = typeof schemas.RECORD_SCHEMAS;
+type RecordOf<K extends keyof Kinds> = z.output<Kinds[K]>;
 
-export type RejectGate =
-  | 'agent_error'
-  | 'no_change'
-  | 'scope'
-  | 'conflict'
-  | 'gate_regression'
-  | 'metric_failed'
-  | 'no_improvement'
-  | 'b_regression'
-  | 'reviewer';
-
-export type Split = 'a' | 'b' | 'c';
-export type Score = { value: number } | null;
-
-/** The names of the locked gates that pass, and how many are locked. */
-export interface GateTally {
-  passed: string[];
-  total: number;
-}
-
-interface Entry {
-  iteration: number;
-  timestamp: string;
-}
-
-interface Billed extends Entry, Usage {
-  /** The run's working time so far. */
-  active_ms: number;
-}
-
-interface Scored extends Billed, Record<Split, Score> {
-  /** The worker that measured it. Null for the run's home. */
-  machine: string | null;
-}
-
-export interface BaselineRecord extends Scored {
-  kind: 'baseline';
-  format: typeof FORMAT;
-  verdict: 'baseline';
-  reject_gate: null;
-  commit: string;
-  gates: GateTally;
-  metric: { name: string; direction: Direction; target: number | null; scalar: boolean };
-  noise: Noise;
-  /** Null for a split that the goal lacks. */
-  holdout: { b_floor: number | null; c_floor: number | null; c_tolerance: number | null };
-  scope: Scope;
-  termination: Termination;
-  styles: Partial<Record<Split, ReadingStyle>>;
-  /** Frozen files that the baseline's own evaluation rewrites, which is then no fault of a candidate. */
-  rewrites: string[];
-  confined: boolean;
-}
-
-export interface IterationRecord extends Scored {
-  kind: 'iteration';
-  verdict: 'accept' | 'reject';
-  reject_gate: RejectGate | null;
-  reason: string;
-  hypothesis: string;
-  /** The commit that it was compared with. */
-  parent: string;
-  commit: string | null;
-  diff_hash: string | null;
-  gates: GateTally | null;
-  samples: Samples | null;
-  gain: Gain | null;
-  /** The agent said `LOOP-COMPLETE:`. */
-  claims_done: boolean;
-  /** Whether the reviewer was asked. */
-  reviewed: boolean;
-}
-
-export interface GateApprovedRecord extends Entry {
-  kind: 'gate_approved';
-  gate: Gate;
-  /** How the incumbent does with it, and the frozen files that its evaluation then rewrites. */
-  gates: GateTally;
-  rewrites: string[];
-}
-
-export interface StopRecord extends Billed {
-  kind: 'stop';
-  signal: StopSignal;
-  reason: string;
-  caps: Caps;
-}
-
-export type ReconcilePhase = 'post_iteration' | 'run_end';
-
-export type ReconcileRecord = Entry & { phase: ReconcilePhase } & (
-    { kind: 'reconcile'; snapshot: unknown } | { kind: 'reconcile_unavailable'; reason: string }
-  );
-
+export type BaselineRecord = RecordOf<'baseline'>;
+export type IterationRecord = RecordOf<'iteration'>;
+export type GateApprovedRecord = RecordOf<'gate_approved'>;
+export type AuditRecord = RecordOf<'audit'>;
+export type StopRecord = RecordOf<'stop'>;
+export type ReconcileRecord = RecordOf<'reconcile' | 'reconcile_unavailable'>;
 export type ScoredRecord = BaselineRecord | IterationRecord;
-export type LedgerRecord = ScoredRecord | GateApprovedRecord | StopRecord | ReconcileRecord;
+export type LedgerRecord = RecordOf<keyof Kinds>;
 
-/** A record before the run's home stamps it with the time and with what it cost. */
-export type Draft<T> = T extends unknown ? Omit<T, 'timestamp' | keyof Usage> : never;
+export type GateTally = z.output<typeof schemas.tallySchema>;
+export type Gain = z.output<typeof schemas.gainSchema>;
+export type GuardBaseline = z.output<typeof schemas.guardBaselineSchema>;
+export type RecordedComparison = z.output<typeof schemas.comparisonSchema>;
+export type AuditReading = z.output<typeof schemas.auditReadingSchema>;
+export type Noise = BaselineRecord['noise'];
+export type Score = BaselineRecord['a'];
+export type ReconcilePhase = ReconcileRecord['phase'];
+
+/** A record before it is stamped with the time and with what it cost. Keys with a default may be left out. */
+export type Draft<T extends LedgerRecord> = T extends unknown
+  ? Pick<T, 'kind' | 'iteration'> & Partial<Omit<T, 'timestamp' | keyof Usage>>
+  : never;
 
 export const isScored = (record: LedgerRecord): record is ScoredRecord =>
   record.kind === 'baseline' || record.kind === 'iteration';

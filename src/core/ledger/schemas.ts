@@ -1,100 +1,226 @@
 import { z } from 'zod';
 import { capsSchema, gateSchema, terminationSchema } from '../goal/goal.js';
-import { FORMAT, STOP_SIGNALS } from './records.js';
+import { readingStyleSchema } from '../metric/source.js';
+import { FORMAT, REJECT_GATES, STOP_SIGNALS } from './vocabulary.js';
 
-const iteration = z.int().nonnegative();
+// The records of our ledger. A key that format 1 lacks has a default, and upgrade.ts works out the others.
+
 const nullable = <T extends z.ZodType>(schema: T) => schema.nullable().default(null);
+const list = <T extends z.ZodType>(schema: T) => z.array(schema).default([]);
+const whole = z.int().nonnegative();
 const number = nullable(z.number());
-const tally = z.object({ passed: z.array(z.string()), total: iteration });
-const decision = {
-  iteration,
-  verdict: z.enum(['baseline', 'accept', 'reject']),
-  reject_gate: nullable(z.string()),
-};
-const evidence = z.looseObject({ iteration });
-
-const ralphScore = z
-  .object({ macro_f1: z.number().min(0).max(1) })
-  .transform(({ macro_f1 }) => ({ value: macro_f1 }));
-const ralphScored = z.looseObject({
-  ...decision,
-  a: ralphScore,
-  b: ralphScore,
-  c: ralphScore,
-  // The count decides nothing, so one in another form is unknown and leaves the ledger sound.
-  tokens: z
-    .union([
-      z.number(),
-      z
-        .string()
-        .trim()
-        .regex(/^\d{1,15}$/)
-        .transform(Number),
-    ])
-    .nullable()
-    .catch(null),
-});
-
-const ourScore = nullable(z.object({ value: z.number() }));
-const billed = { tokens: number, cost_usd: number, active_ms: z.number().default(0) };
-const ourScored = z.looseObject({
-  ...decision,
-  ...billed,
-  a: ourScore,
-  b: ourScore,
-  c: ourScore,
-  machine: nullable(z.string()),
-});
+const flag = z.boolean().default(false);
+const text = z.string().default('');
+const names = list(z.string());
 const commit = z.string().regex(/^[0-9a-f]{40,64}$/);
-const patterns = z.array(z.string().min(1));
+const paths = z.array(z.string().min(1));
+const direction = z.enum(['min', 'max']);
+const values = z.record(z.string(), z.number()).default({});
+const score = nullable(z.object({ value: z.number() }));
 
-/** The kinds of record in a Ralph loop's ledger. */
-export const RALPH = {
-  baseline: ralphScored,
-  iteration: ralphScored,
-  reconcile: evidence,
-  reconcile_unavailable: evidence,
+/** The names of the locked gates that pass, and how many are locked. */
+export const tallySchema = z.object({ passed: z.array(z.string()), total: whole });
+
+/** In the metric's unit, and positive where it is better. `low` and `high` bound a 95% interval. */
+export const gainSchema = z.object({ estimate: z.number(), low: number, high: number });
+
+/** A guard as the baseline fixed it. */
+export const guardBaselineSchema = z.object({
+  name: z.string(),
+  direction,
+  value: z.number(),
+  readings: z.array(z.number()),
+  limit: number,
+  /** How much worse than `value` it may get, in its own unit. Without effect where there is a limit. */
+  tolerance: z.number(),
+  style: nullable(readingStyleSchema),
+});
+
+const readingsOfCommit = z.object({ commit, values: z.array(z.number()) });
+
+/** The readings of the metric that one question was decided on. */
+export const comparisonSchema = z.object({
+  standard: z.enum(['once', 'step', 'keep', 'no_worse', 'gates']),
+  candidate: readingsOfCommit,
+  reference: readingsOfCommit,
+  gain: nullable(gainSchema),
+  /** The standard error of the gain. */
+  error: number,
+});
+
+const entry = { iteration: whole, timestamp: text };
+const billed = {
+  tokens: number,
+  cost_usd: number,
+  /** The run's working time so far. */ active_ms: z.number().default(0),
 };
 
-/** The kinds in ours, with every field that the rules compute with. `ledger.ts` has their types. */
-export const OURS = {
-  ...RALPH,
-  baseline: ourScored.extend({
-    format: z.literal(FORMAT, `expected ${FORMAT}; a later autoloop may read this ledger`),
-    commit,
-    gates: tally,
-    metric: z.object({
-      name: z.string(),
-      direction: z.enum(['min', 'max']),
-      target: number,
-      scalar: z.boolean(),
-    }),
-    noise: z.looseObject({ mode: z.string(), floor: z.number(), readings: z.array(z.number()) }),
-    holdout: z.object({ b_floor: number, c_floor: number, c_tolerance: number }),
-    scope: z.object({ prefix: z.string(), allow: z.array(patterns), frozen: patterns }),
-    termination: terminationSchema,
-    confined: z.boolean().default(false),
-    rewrites: patterns.default([]),
-  }),
-  iteration: ourScored.extend({
-    commit: nullable(commit),
-    gates: nullable(tally),
-    diff_hash: nullable(z.string()),
-    claims_done: z.boolean().default(false),
-    hypothesis: z.string().default(''),
-    reason: z.string().default(''),
-    samples: nullable(
-      z.object({ first: z.number(), candidate: z.array(z.number()), incumbent: z.array(z.number()) }),
-    ),
-    gain: nullable(z.object({ estimate: z.number(), low: number, high: number })),
-  }),
-  gate_approved: z.looseObject({ gate: gateSchema, gates: tally, rewrites: patterns.default([]) }),
-  stop: z.looseObject({
-    ...billed,
-    signal: z.enum(STOP_SIGNALS),
-    reason: z.string().default(''),
-    caps: capsSchema.default({}),
-  }),
+/** What an evaluation shows besides the metric and the guards. */
+const observed = {
+  /** Gates that both passed and failed on one commit. */
+  flaky: names,
+  /** `METRIC` lines that the goal doesn't name. */
+  others: values,
+  cases: values,
+  /** The wall clock of the metric's command. */
+  wall_ms: number,
 };
 
-export type Scored = z.output<typeof ourScored> | z.output<typeof ralphScored>;
+const scored = z.object({
+  ...entry,
+  ...billed,
+  ...observed,
+  a: score,
+  b: score,
+  c: score,
+  /** The evaluation worker that measured it. Null for the run's owner. */
+  machine: nullable(z.string()),
+  evaluation_ms: number,
+});
+
+export const baselineSchema = scored.extend({
+  kind: z.literal('baseline'),
+  format: z.literal([1, FORMAT], `expected ${FORMAT} or less; a later autoloop may read this ledger`),
+  verdict: z.literal('baseline'),
+  reject_gate: z.null().default(null),
+  commit,
+  gates: tallySchema,
+  metric: z.object({ name: z.string(), direction, target: number, scalar: z.boolean() }),
+  noise: z.object({
+    mode: z.enum(['deterministic', 'floor', 'sampled']),
+    /** The goal's number; else twice the standard deviation of the readings, stalls aside. */
+    floor: z.number(),
+    readings: z.array(z.number()),
+  }),
+  /** Null for a split that the goal lacks. */
+  holdout: z.object({
+    b_floor: number,
+    c_floor: number,
+    c_tolerance: number,
+    /** The loss that the goal itself allows. A measured floor is noise and no allowance, so it is 0 then. */
+    b_margin: number,
+    c_margin: number,
+  }),
+  guards: list(guardBaselineSchema),
+  scope: z.object({ prefix: z.string(), allow: z.array(paths), frozen: paths }),
+  termination: terminationSchema,
+  styles: z.partialRecord(z.enum(['a', 'b', 'c']), readingStyleSchema).default({}),
+  /** Frozen files that the baseline's own evaluation rewrites, which is then no fault of a candidate. */
+  rewrites: paths.default([]),
+  /** Doubts about how a value was read. They may quote B or C, so no agent sees them. */
+  warnings: names,
+  confined: flag,
+});
+
+export const iterationSchema = scored.extend({
+  kind: z.literal('iteration'),
+  verdict: z.enum(['accept', 'reject']),
+  reject_gate: nullable(z.enum(REJECT_GATES)),
+  reason: text,
+  hypothesis: text,
+  commit: nullable(commit),
+  /** The commit that it was compared with. */
+  parent: text,
+  /** Its parent in git, where that is another. */
+  built_on: nullable(commit),
+  diff_hash: nullable(z.string()),
+  gates: nullable(tallySchema),
+  guards: values,
+  /** The value of `parent` in that comparison. With `gain` it adds up to `a`. */
+  from: number,
+  gain: nullable(gainSchema),
+  /** The readings behind `gain`. `first` singled the candidate out, and `incumbent` are those of `parent`. */
+  samples: nullable(
+    z.object({ first: z.number(), candidate: z.array(z.number()), incumbent: z.array(z.number()) }),
+  ),
+  comparisons: list(comparisonSchema),
+  /** What `a` comes to on the baseline's machine, where another one measured it. */
+  level: number,
+  /** Split B of the commit that set its bar, where that was measured afresh. */
+  b_bar: number,
+  kept_for: nullable(z.enum(['metric', 'gates', 'simpler'])),
+  /** Rejected for now, and on the working line. */
+  provisional: flag,
+  /** What the agent said would come next, where the step is groundwork for it. */
+  groundwork: nullable(z.string()),
+  /** Rejected, though it might be a small gain. */
+  inconclusive: flag,
+  /** The provisional steps that went on the branch with it, and those that left the working line. */
+  steps: list(whole),
+  dropped: list(whole),
+  /** The new commits of steps that were carried or replayed. */
+  step_commits: list(z.object({ iteration: whole, commit })),
+  /** The iteration whose change was judged again, with no model call. */
+  retry_of: nullable(whole),
+  /** The iteration that made the same change, and whose rejection stands. */
+  duplicate_of: nullable(whole),
+  /** A `stop` cut the agent short, which is no failure of the agent's. */
+  interrupted: flag,
+  /** The agent said `LOOP-COMPLETE:`, of a change that was kept or of none. */
+  claims_done: flag,
+  /** Whether the reviewer was asked, and its message for the user. */
+  reviewed: flag,
+  push_user: nullable(z.string()),
+  agent_ms: number,
+});
+
+export const gateApprovedSchema = z.object({
+  ...entry,
+  kind: z.literal('gate_approved'),
+  gate: gateSchema,
+  /** How the incumbent does with it, and the frozen files that this gate rewrites. */
+  gates: tallySchema,
+  rewrites: paths.default([]),
+});
+
+export const stopSchema = z.object({
+  ...entry,
+  ...billed,
+  kind: z.literal('stop'),
+  signal: z.enum(STOP_SIGNALS),
+  reason: text,
+  // The first release could record a cap that no goal would take, such as half an iteration.
+  caps: z.partialRecord(capsSchema.keyof(), z.number().optional()).default({}),
+});
+
+/** One evaluation in an audit. A value that could not be read is null. */
+export const auditReadingSchema = z.object({
+  ...observed,
+  a: number,
+  b: number,
+  c: number,
+  guards: z.record(z.string(), z.number().nullable()).default({}),
+  gates: tallySchema,
+  rewrote: names,
+  failure: nullable(z.string()),
+  elapsed_ms: z.number(),
+});
+
+const audited = z.object({ commit, readings: z.array(auditReadingSchema) });
+
+/** Only what was read: the review draws the conclusions. Readings of the same index are a pair. */
+export const auditSchema = z.object({
+  ...entry,
+  kind: z.literal('audit'),
+  base: audited,
+  tip: audited,
+  machine: nullable(z.string()),
+  /** What the night may have left that the audit could not shut out. */
+  unchecked: names,
+});
+
+const reconciled = { ...entry, phase: z.enum(['post_iteration', 'run_end']).catch('post_iteration') };
+
+export const RECORD_SCHEMAS = {
+  baseline: baselineSchema,
+  iteration: iterationSchema,
+  gate_approved: gateApprovedSchema,
+  audit: auditSchema,
+  stop: stopSchema,
+  reconcile: z.object({ ...reconciled, kind: z.literal('reconcile'), snapshot: z.unknown().optional() }),
+  reconcile_unavailable: z.object({
+    ...reconciled,
+    kind: z.literal('reconcile_unavailable'),
+    reason: z.string().catch(''),
+  }),
+};

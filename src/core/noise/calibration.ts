@@ -1,16 +1,11 @@
-import { median, sampleStandardDeviation } from 'simple-statistics';
-
-/** What the baseline showed about the metric. Stored in the ledger. */
-export interface Noise {
-  mode: 'deterministic' | 'floor' | 'sampled';
-  /** The goal's number; else twice the standard deviation of the readings; 0 if deterministic. */
-  floor: number;
-  readings: number[];
-}
+import { median, medianAbsoluteDeviation, sampleStandardDeviation } from 'simple-statistics';
+import type { Noise } from '../ledger/records.js';
+import { finite } from '../metric/direction.js';
 
 /** The goal's `scalar.noise_floor`. */
 export type NoiseSetting = number | 'auto' | undefined;
 
+const STALL_SHARE = 0.2;
 const QUICK_MS = 10_000;
 const SLOW_MS = 2 * 60_000;
 const VERY_SLOW_MS = 15 * 60_000;
@@ -25,15 +20,30 @@ export function calibrate(
   setting: NoiseSetting,
   readings: number[],
   firstMs: number,
+  { isTimed = false } = {},
 ): { noise: Noise; value: number; note: string } {
-  const { mode, floor, note } = chooseRule(setting, readings, firstMs);
+  const { mode, floor, note } = chooseRule(setting, readings, firstMs, isTimed);
   return { noise: { mode, floor, readings: [...readings] }, value: median(readings), note };
 }
 
-/** Twice the sample standard deviation. */
+/** Twice the sample standard deviation, stalls aside. */
 export function measuredFloor(readings: number[]): number {
+  const usual = withoutStalls(readings);
   // The mean of equal readings can be off by a rounding error, which would pass for noise.
-  return allEqual(readings) ? 0 : 2 * sampleStandardDeviation(readings);
+  return allEqual(usual) ? 0 : finite(2 * sampleStandardDeviation(usual) || 0);
+}
+
+/** Fewer readings say less of what is usual, so one must then lie further off to be left out. */
+function withoutStalls(readings: number[]): number[] {
+  if (readings.length < 3) return readings;
+  const middle = median(readings);
+  const reach = medianAbsoluteDeviation(readings) * (readings.length < 5 ? 30 : 10);
+  // Where most readings tie, a tick of a coarse timer is told from a stall only by its size.
+  const usual = readings.filter(
+    (reading) => Math.abs(reading - middle) <= (reach || STALL_SHARE * Math.abs(middle)),
+  );
+  // What happens often is the metric's noise, and no stall.
+  return readings.length - usual.length <= Math.ceil(readings.length / 5) ? usual : readings;
 }
 
 // A coarse timer often repeats itself, so agreement among a few readings proves little. Only quick
@@ -48,6 +58,7 @@ function chooseRule(
   setting: NoiseSetting,
   readings: number[],
   firstMs: number,
+  isTimed: boolean,
 ): Pick<Noise, 'mode' | 'floor'> & { note: string } {
   if (typeof setting === 'number') {
     const note = `The goal sets noise_floor, so each candidate is measured once and must gain more than ${setting}.`;
@@ -60,22 +71,18 @@ function chooseRule(
     return { mode: 'floor', floor: 0, note };
   }
 
-  const slow = setting === undefined && firstMs >= SLOW_MS;
   const cause =
     setting === 'auto'
       ? `With noise_floor "auto", ${readings.length} baseline readings`
-      : `With no noise_floor and a baseline ${slow ? 'of 2 to 15' : 'under 2'} minutes, ${readings.length} readings`;
-  if (allEqual(readings)) {
-    const note = `${cause} agreed, so the metric counts as deterministic and each candidate is measured once.`;
+      : `With no noise_floor, ${readings.length} baseline readings`;
+  // The loop's own stopwatch is never deterministic, even if its readings tie.
+  if (allEqual(readings) && !isTimed) {
+    const note = `${cause} agreed, so the metric counts as deterministic and only a candidate that gains is measured again.`;
     return { mode: 'deterministic', floor: 0, note };
   }
 
   const floor = measuredFloor(readings);
   const varied = `${cause} varied (standard deviation ${brief(floor / 2)})`;
-  if (slow) {
-    const note = `${varied}, so each candidate is measured once and must gain more than ${brief(floor)}.`;
-    return { mode: 'floor', floor, note };
-  }
   const note = `${varied}, so a promising candidate is confirmed on fresh runs against the incumbent.`;
   return { mode: 'sampled', floor, note };
 }
@@ -83,6 +90,6 @@ function chooseRule(
 const tooSlowToRepeat = (setting: NoiseSetting, firstMs: number) =>
   setting === undefined && firstMs >= VERY_SLOW_MS;
 
-const allEqual = (readings: number[]) => readings.every((reading) => reading === readings[0]);
+export const allEqual = (readings: number[]): boolean => readings.every((reading) => reading === readings[0]);
 
 const brief = (value: number) => Number(value.toPrecision(3));

@@ -1,14 +1,14 @@
 import { median } from 'simple-statistics';
 import type { Goal } from '../goal/goal.js';
 import type { BaselineRecord } from '../ledger/records.js';
-import { measuredFloor } from './calibration.js';
+import { allEqual, measuredFloor } from './calibration.js';
 
 const AGREEING_READINGS = 3;
 
 /** Whether B or C is read once more at the baseline, as long as A is. */
 export function wantsHoldoutReading(goal: Goal, readings: number[]): boolean {
   if (givenFloor(goal) !== undefined) return readings.length === 0;
-  return readings.length < AGREEING_READINGS || measuredFloor(readings) > 0;
+  return readings.length < AGREEING_READINGS || !allEqual(readings);
 }
 
 export function holdoutFloors(goal: Goal, b: number[], c: number[]): BaselineRecord['holdout'] {
@@ -18,6 +18,8 @@ export function holdoutFloors(goal: Goal, b: number[], c: number[]): BaselineRec
     b_floor: floor(b),
     c_floor: floor(c),
     c_tolerance: c.length === 0 ? null : (goal.holdout.test_tolerance ?? floor(c)),
+    b_margin: b.length === 0 ? null : (givenFloor(goal) ?? 0),
+    c_margin: c.length === 0 ? null : (goal.holdout.test_tolerance ?? givenFloor(goal) ?? 0),
   };
 }
 

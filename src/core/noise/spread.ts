@@ -1,7 +1,7 @@
 import { median, rootMeanSquare } from 'simple-statistics';
 
-/** The gap between two successive readings of one commit. Slow drift hardly adds to it. */
-export interface Wobble {
+/** The difference between two successive readings of one commit. Slow drift hardly adds to it. */
+export interface Gap {
   size: number;
   /** The mean of the two readings. */
   level: number;
@@ -15,42 +15,36 @@ export interface Spread {
 }
 
 const LATEST = 8;
-/** In standard deviations: a larger wobble counts as this large. */
+/** In standard deviations: a larger gap counts as this large. */
 const OUTLIER = 2.5;
 const LEVEL_RATIO = 1.5;
 /** Of normal noise: its standard deviation over the median of its absolute values. */
-const MEDIAN_TO_DEVIATION = 1.4826;
+export const MEDIAN_TO_DEVIATION = 1.4826;
 
 /** The spread of readings near `level`. */
-export function spreadAt(level: number, wobbles: Wobble[]): Spread {
-  const latest = typicalSize(wobbles.slice(-LATEST));
+export function spreadAt(level: number, gaps: Gap[]): Spread {
+  const latest = typicalSize(gaps.slice(-LATEST));
   // Noise may or may not scale with the metric, so what was seen at a far-off level is dropped, not
-  // rescaled. Around zero a ratio means nothing, and levels within two wobbles count as the same.
-  const near = wobbles.filter((wobble) => {
-    const smaller = Math.min(Math.abs(wobble.level), Math.abs(level));
-    return Math.abs(wobble.level - level) <= Math.max((LEVEL_RATIO - 1) * smaller, 2 * latest);
+  // rescaled. Around zero a ratio means nothing, and levels within two gaps count as the same.
+  const near = gaps.filter((gap) => {
+    const smaller = Math.min(Math.abs(gap.level), Math.abs(level));
+    return Math.abs(gap.level - level) <= Math.max((LEVEL_RATIO - 1) * smaller, 2 * latest);
   });
   if (near.length === 0) return { deviation: latest / Math.SQRT2, freedom: 1 };
-  // Successive wobbles share a reading, so each is worth about two thirds of a degree of freedom.
+  // Successive gaps share a reading, so each is worth about two thirds of a degree of freedom.
   return { deviation: typicalSize(near) / Math.SQRT2, freedom: Math.ceil((near.length * 2) / 3) };
 }
 
-/** A quick deviation from a handful of wobbles, which one outlier does not move. */
-export function roughDeviation(wobbles: Wobble[]): number {
-  if (wobbles.length === 0) return 0;
-  return (MEDIAN_TO_DEVIATION * median(wobbles.map(({ size }) => size))) / Math.SQRT2;
-}
-
-/** The wobbles in one commit's readings, oldest first. */
-export function wobblesOf(readings: number[]): Wobble[] {
+/** The gaps in one commit's readings, oldest first. */
+export function gapsOf(readings: number[]): Gap[] {
   return readings.slice(1).map((reading, index) => {
     const before = readings[index] ?? reading;
     return { size: Math.abs(reading - before), level: (reading + before) / 2 };
   });
 }
 
-function typicalSize(wobbles: Wobble[]): number {
-  const sizes = wobbles.map(({ size }) => size);
+function typicalSize(gaps: Gap[]): number {
+  const sizes = gaps.map(({ size }) => size);
   const steps = sizes.filter((size) => size > 0);
   if (steps.length === 0) return 0;
   // A coarse timer gives mostly ties and a median of 0. Its single ticks are noise, not outliers.

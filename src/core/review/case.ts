@@ -1,18 +1,22 @@
 import type { Direction } from '../metric/direction.js';
 import { capEnding, capsOf, earnedEnding } from '../run/ending.js';
-import { isReconcile, type LedgerRecord, type StopRecord, type StopSignal } from '../ledger/records.js';
+import type { IterationRecord, LedgerRecord, StopRecord, StopSignal } from '../ledger/records.js';
 import { parseLine, type Ledger, type Row } from '../ledger/parse.js';
 import { isObject } from '../goal/loose-input.js';
-import type { Gain } from '../noise/index.js';
-import { advance, beginAt, progressOf, type Progress } from '../ledger/progress.js';
-import { passesMoreGates } from '../judge/ratchet.js';
+import { ideasIn, progressOf } from '../ledger/progress.js';
+import { auditOf, faultsIn, type Audit } from './audit.js';
 import { count, oneLine } from '../text.js';
 import { totalUsage, type Usage } from '../run/usage.js';
 
 /** A night in the terms of the rubric, whichever loop wrote the ledger. */
 export interface Case {
   metric: { name: string; direction: Direction } | null;
-  rows: (Row & { gain?: Gain | null; hypothesis?: string })[];
+  /** What to call the run in a command. Null for another loop's ledger. */
+  id: string | null;
+  rows: (Row &
+    Partial<
+      Pick<IterationRecord, 'gain' | 'hypothesis' | 'kept_for' | 'provisional' | 'steps' | 'retry_of'>
+    >)[];
   /** The kept iteration that is judged. */
   best: Row | undefined;
   split: 'A' | 'B';
@@ -20,7 +24,13 @@ export interface Case {
   /** Null without a split C. */
   cFloor: number | null;
   cTolerance: number | null;
-  gatesGained: boolean;
+  /** What the kept commits were kept for. */
+  keptFor: IterationRecord['kept_for'][];
+  /** Whether each gain in A was confirmed on fresh pairs, so that no floor need vouch for it. */
+  isConfirmed: boolean;
+  /** False where the best was measured on a machine that reads otherwise than the baseline's. */
+  isComparable: boolean;
+  audit: Audit | null;
   signal: StopSignal | null;
   signalDetail: string;
   /** Why the ledger does not bear out the stop signal. */
@@ -62,18 +72,29 @@ export function caseOfRalphLoop({ rows }: Ledger, claims: RalphClaims = { status
   };
 }
 
-export function caseOfOurRun({ rows, records, malformed }: Ledger): Case {
+export function caseOfOurRun(
+  { rows, records, malformed }: Ledger,
+  { id = '<id>', cTolerance }: { id?: string; cTolerance?: number } = {},
+): Case {
   const progress = progressOf(records);
   if (!progress) return bareCase(rows);
   const { baseline, incumbent, stop } = progress;
   const { metric, holdout, noise } = baseline;
   const iterations = records.filter((record) => record.kind === 'iteration');
   const details = new Map(
-    iterations.map(({ iteration, gain, hypothesis }) => [iteration, { gain, hypothesis }]),
+    iterations.map(({ iteration, gain, hypothesis, kept_for, provisional, steps, retry_of }) => [
+      iteration,
+      { gain, hypothesis, kept_for, provisional, steps, retry_of },
+    ]),
   );
-  const usage = totalUsage(
-    records.flatMap((record) => (isReconcile(record) || record.kind === 'gate_approved' ? [] : record)),
-  );
+  const usage = totalUsage(records.flatMap((record) => ('cost_usd' in record ? record : [])));
+  const kept = iterations.filter(({ verdict }) => verdict === 'accept');
+  const lastAudit = records.findLast((record) => record.kind === 'audit');
+  const audit =
+    lastAudit && progress.audits.isCurrent && malformed.length === 0
+      ? auditOf(lastAudit, progress, cTolerance)
+      : null;
+  const flaky = [...new Set([...progress.flaky, ...(audit?.findings.gates.flaky ?? [])])];
   const failing = incumbent.gates.total - incumbent.gates.passed.length;
   const strays = iterations.filter(({ reject_gate }) => reject_gate === 'scope').length;
   const borneOut =
@@ -86,24 +107,42 @@ export function caseOfOurRun({ rows, records, malformed }: Ledger): Case {
     bFloor: holdout.b_floor ?? noise.floor,
     cFloor: holdout.c_floor,
     cTolerance: holdout.c_tolerance,
-    gatesGained: gainedGates(beginAt(baseline), records),
+    id,
+    keptFor: kept.map(({ kept_for }) => kept_for),
+    isConfirmed: noise.mode === 'sampled',
+    isComparable:
+      (kept.at(-1)?.machine ?? null) === baseline.machine ||
+      kept.every(
+        ({ level, machine, from }) => machine === baseline.machine || (level === null && from !== null),
+      ),
+    audit,
     signal: stop?.signal ?? null,
     signalDetail: oneLine(stop?.reason ?? ''),
     unsupported: borneOut ? [] : [`the stop record says ${stop.signal}, which the ledger does not bear out`],
-    shortfalls:
-      failing > 0
+    shortfalls: audit
+      ? faultsIn(audit)
+      : failing > 0
         ? [`the last kept commit fails ${count(failing, 'locked gate')} of ${incumbent.gates.total}`]
         : [],
-    warnings:
-      strays > 0
+    warnings: [
+      ...baseline.warnings,
+      ...flaky.map((name) => `the gate ${name} is flaky: it both passed and failed on one commit`),
+      ...(strays > 0
         ? [`${count(strays, 'candidate')} left the scope and ${strays === 1 ? 'was' : 'were'} rejected`]
-        : [],
+        : []),
+    ],
     notChecked: [
+      ...(kept.length > 0 && !audit
+        ? [
+            `audit: the gain was not measured afresh, so it rests on the readings that chose it. To measure it: autoloop audit ${id}`,
+          ]
+        : []),
+      ...(audit?.record.unchecked.map((text) => `audit: ${text}`) ?? []),
       ...(holdout.b_floor === null
-        ? ['split B: the goal has none, so A, which the agent sees, stands in']
+        ? [`validation data (split B): the goal has none, so ${metric.name} as the agent sees it stands in`]
         : []),
       ...(holdout.c_floor === null
-        ? ['split C: the goal has none, so whether it fell or is flat is unknown']
+        ? ['test data (split C): the goal has none, so whether the gain holds on unseen data is unknown']
         : []),
     ],
     usage,
@@ -119,7 +158,11 @@ const bareCase = (rows: Row[]): Case => ({
   bFloor: 0,
   cFloor: null,
   cTolerance: null,
-  gatesGained: false,
+  id: null,
+  keptFor: [],
+  isConfirmed: false,
+  isComparable: true,
+  audit: null,
   signal: null,
   signalDetail: '',
   unsupported: [],
@@ -154,21 +197,7 @@ function bearsOut(before: LedgerRecord[], stop: StopRecord, usage: Usage): boole
   if (stop.signal === 'stopped' || stop.signal === 'error') return true;
   if (stop.signal !== 'budget_or_iteration_cap') return earnedEnding(progress)?.signal === stop.signal;
   return (
-    capEnding(
-      capsOf(progress.baseline.termination, stop.caps),
-      progress.last.iteration,
-      usage,
-      stop.active_ms,
-    ) !== null
+    capEnding(capsOf(progress.baseline.termination, stop.caps), ideasIn(progress), usage, stop.active_ms) !==
+    null
   );
-}
-
-function gainedGates(start: Progress, records: LedgerRecord[]): boolean {
-  let progress = start;
-  for (const record of records) {
-    const kept = record.kind === 'iteration' && record.verdict === 'accept';
-    if (kept && record.gates && passesMoreGates(progress.incumbent, record.gates)) return true;
-    progress = advance(progress, record);
-  }
-  return false;
 }

@@ -42,6 +42,8 @@ export interface RunState {
   phase_since: string;
   status: RunStatus['status'];
   iter: number;
+  /** How many of the iterations were retries, which `max_iters` doesn't count. */
+  retries?: number;
   started_at: string;
   ended_at: string | null;
   best: { iter: number; metric: number; git_sha: string; gate_completion: number } | null;

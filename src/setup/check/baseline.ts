@@ -2,11 +2,16 @@ import { checkoutAt, type Checkout } from '../../checkout/checkout.js';
 import type { CheckoutPool } from '../../checkout/pool.js';
 import type { EvalReport, GateResult, RunConfig } from '../../records/run-directory.js';
 import { keepProducts, measureHidden } from '../../evaluation/after-evaluation.js';
-import { evaluate, type Evaluation, type EvaluationRequest } from '../../evaluation/evaluate.js';
-import { explainFailure, failingGatesNote, takeBaseline, type Baseline } from '../../core/judge/baseline.js';
+import { evaluate, type ReportedEvaluation } from '../../evaluation/evaluate.js';
+import type { EvaluationRequest } from '../../evaluation/request.js';
+import { explainFailure, failingGatesNote } from '../../core/judge/baseline-failure.js';
+import { takeBaseline, type Baseline, type Styles } from '../../core/judge/baseline.js';
 import { gain } from '../../core/metric/direction.js';
 
-export interface RehearsedBaseline extends Pick<Baseline, 'metric' | 'noise' | 'holdout' | 'b' | 'c'> {
+export interface RehearsedBaseline extends Pick<
+  Baseline,
+  'metric' | 'noise' | 'holdout' | 'b' | 'c' | 'guards' | 'flaky' | 'cases'
+> {
   value: number;
   /** The line that the first reading was taken from. Null without a scalar. */
   line: string | null;
@@ -14,7 +19,7 @@ export interface RehearsedBaseline extends Pick<Baseline, 'metric' | 'noise' | '
   rule: string;
   /** Of one evaluation. */
   duration_ms: number;
-  /** A gate that failed even once counts as failing. */
+  /** A gate that passed even once counts as passing. */
   gates: GateResult[];
 }
 
@@ -22,7 +27,7 @@ export interface RehearsedBaseline extends Pick<Baseline, 'metric' | 'noise' | '
 export class Rehearsal {
   readonly warnings: string[] = [];
   readonly checkout: Checkout;
-  private styles: Baseline['styles'] = {};
+  private styles: Styles = { splits: {}, guards: {} };
 
   constructor(
     readonly pool: CheckoutPool,
@@ -35,7 +40,7 @@ export class Rehearsal {
 
   async baseline(): Promise<RehearsedBaseline> {
     const { pool, config, signal } = this;
-    const evaluations: Evaluation[] = [];
+    const evaluations: ReportedEvaluation[] = [];
     const lastReport = (): EvalReport | null => evaluations.at(-1)?.report ?? null;
     const { baseline, note } = await takeBaseline(config.goal, {
       evaluate: async (round) => {
@@ -52,17 +57,15 @@ export class Rehearsal {
       },
       explain: (failure) => Promise.resolve(explainFailure(config, lastReport(), failure)),
     });
-    this.styles = baseline.styles;
+    this.styles = { splits: baseline.styles, guards: evaluations[0]?.styles.guards ?? {} };
+    this.warnings.push(...baseline.warnings, ...baseline.flaky.map(flakyWarning));
 
     const results = evaluations.flatMap(({ report }) => report.gates);
     const gates = config.goal.gates.flatMap(({ name }) => {
       const own = results.filter((gate) => gate.name === name);
-      const failure = own.find(({ passed }) => !passed);
-      if (failure && own.some(({ passed }) => passed))
-        this.warnings.push(`The gate ${name} passes only now and then, so it would count as failing.`);
-      return failure ?? own.slice(0, 1);
+      return own.find(({ passed }) => passed) ?? own.slice(0, 1);
     });
-    const { metric, noise, holdout, a, b, c } = baseline;
+    const { metric, noise, holdout, a, b, c, guards, flaky, cases } = baseline;
     const rehearsed = {
       metric,
       value: a?.value ?? 0,
@@ -74,21 +77,40 @@ export class Rehearsal {
       c,
       holdout,
       gates,
+      guards,
+      flaky,
+      cases,
     };
     this.warnings.push(...warningsOf(config, rehearsed));
     return rehearsed;
   }
 
-  evaluate(details: Pick<EvaluationRequest, 'label'> & Partial<EvaluationRequest>): Promise<Evaluation> {
-    return evaluate(this.pool, this.request(details), this.signal);
+  async evaluate(
+    details: Pick<EvaluationRequest, 'label'> & Partial<EvaluationRequest>,
+  ): Promise<ReportedEvaluation & { value: number | null }> {
+    const evaluation = await evaluate(this.pool, this.request(details), this.signal);
+    return { ...evaluation, value: evaluation.a };
   }
 
   private request(details: Pick<EvaluationRequest, 'label'>): EvaluationRequest {
     const { styles, config } = this;
-    const always = { iteration: 0, lane: 0, approved: [], mustPass: [], rewrites: null };
-    return { ...always, commit: config.base, styles, ...details };
+    const retry = config.goal.gates.map(({ name }) => name);
+    const always = {
+      iteration: 0,
+      folder: 'iter/0',
+      approved: [],
+      mustPass: [],
+      retry,
+      flaky: [],
+      rewrites: null,
+      gateRewrites: {},
+    };
+    return { ...always, commit: config.base, seed: `${config.uid} ${details.label}`, styles, ...details };
   }
 }
+
+const flakyWarning = (name: string) =>
+  `The gate ${name} is flaky: it both passed and failed on one commit. It counts as passing, and its failures are tried again.`;
 
 function warningsOf({ goal, absent }: RunConfig, { metric, value, gates }: RehearsedBaseline): string[] {
   const failing = failingGatesNote(absent, gates);

@@ -1,0 +1,59 @@
+import { isNoisy, type Progress } from '../ledger/progress.js';
+import type { Draft, Gain, IterationRecord } from '../ledger/records.js';
+import type { Direction } from '../metric/direction.js';
+import { formatMovement } from '../run/wording.js';
+import { formatChange, formatNumber, listOf } from '../text.js';
+import type { Rejection } from './evidence.js';
+import { figureOf } from './trial.js';
+
+// The reasons in the ledger. Agents read them, so they hold nothing of B or C.
+
+export function noImprovement(progress: Progress, record: Draft<IterationRecord>): Rejection {
+  const { metric, noise } = progress.baseline;
+  const figure = figureOf(record);
+  if (!figure) return { gate: 'no_improvement', reason: 'no more gates pass than before' };
+  const how = record.inconclusive
+    ? 'inconclusive: it could not be told from noise'
+    : figure.gain.estimate <= 0
+      ? 'no better'
+      : `not better beyond ${isNoisy(progress) || noise.floor === 0 ? 'noise' : `the floor of ${formatNumber(noise.floor)}`}`;
+  return {
+    gate: 'no_improvement',
+    reason: `${metric.name} ${formatNumber(figure.to)} is ${how} (${describeGain(figure.gain, metric.direction)})`,
+  };
+}
+
+/** Why a candidate is kept, or is a provisional step. */
+export function describeMerit(
+  { baseline: { metric }, incumbent }: Progress,
+  record: Draft<IterationRecord>,
+): string {
+  const { gates, steps = [], kept_for, provisional, groundwork } = record;
+  const figure = figureOf(record);
+  const { from, to, change } = formatMovement(figure?.from ?? incumbent.a, record.a?.value ?? incumbent.a);
+  const interval = figure ? describeInterval(figure.gain, metric.direction) : '';
+  const moved = `${metric.name} went from ${from} to ${to}${figure ? ` (${change}${interval})` : ''}`;
+  if (provisional)
+    return groundwork
+      ? `it is groundwork, and the next agents build on it: ${moved}`
+      : `it is probably a gain, and the next agents build on it until that is confirmed: ${moved}`;
+  const group =
+    steps.length > 0
+      ? `, together with iteration${steps.length > 1 ? 's' : ''} ${listOf(steps.map(String), 20)}`
+      : '';
+  if (kept_for === 'gates')
+    return `${gates?.passed.length ?? 0} of ${gates?.total ?? 0} gates pass now${group}, and ${moved}`;
+  return kept_for === 'simpler' ? `it removes code and is no worse: ${moved}` : moved + group;
+}
+
+/** The change of the metric, with its 95% interval where it has one. */
+export const describeGain = (gain: Gain, direction: Direction): string =>
+  asChange(gain.estimate, direction) + describeInterval(gain, direction);
+
+function describeInterval({ low, high }: Gain, direction: Direction): string {
+  if (low === null || high === null || low === high) return '';
+  const [from, to] = direction === 'max' ? [low, high] : [high, low];
+  return ` [${asChange(from, direction)}, ${asChange(to, direction)}]`;
+}
+
+const asChange = (gain: number, direction: Direction) => formatChange(direction === 'max' ? gain : 0 - gain);

@@ -1,0 +1,117 @@
+import type { IterationRecord } from './records.js';
+
+/** A change that agents build on, and that is not on the branch yet. */
+export interface Step {
+  iteration: number;
+  commit: string;
+  hypothesis: string;
+  /** Its value, and what it likely gains over the step before, with its luck discounted. */
+  a: number;
+  gain: number;
+  error: number;
+  groundwork: string | null;
+}
+
+/** The provisional steps on top of the incumbent. */
+export interface Line {
+  steps: Step[];
+  /** What the steps likely gain together. */
+  gain: number;
+  /** How often it was put to the test and not confirmed, and how many agents have worked on it since. */
+  attempts: number;
+  age: number;
+  /** Rejections since its last step, where it holds groundwork. */
+  setbacks: number;
+  /** It had its last test at the end of the run, and has not grown since. */
+  isSettled: boolean;
+}
+
+/** A rejected change that might be a small gain. */
+export interface NearMiss {
+  iteration: number;
+  commit: string;
+  hypothesis: string;
+  gain: number;
+  error: number;
+  retries: number;
+}
+
+export const NO_LINE: Line = { steps: [], gain: 0, attempts: 0, age: 0, setbacks: 0, isSettled: false };
+
+const MOST_NEAR_MISSES = 10;
+
+export function lineAfter(line: Line, record: IterationRecord): Line {
+  const gone = [...record.steps, ...record.dropped];
+  const steps = line.steps
+    .filter(({ iteration }) => !gone.includes(iteration))
+    .map((step) => ({
+      ...step,
+      ...record.step_commits.find(({ iteration }) => iteration === step.iteration),
+    }));
+  const added = record.provisional ? stepOf(record) : null;
+  if (added) steps.push(added);
+  if (steps.length === 0) return NO_LINE;
+
+  const attempt = record.comparisons.findLast(
+    ({ standard, candidate }) =>
+      standard === 'keep' && steps.some(({ commit }) => commit === candidate.commit),
+  );
+  const summed =
+    gone.length > 0 ? steps.reduce((total, step) => total + step.gain, 0) : line.gain + (added?.gain ?? 0);
+  const isAgents = record.retry_of === null && !record.interrupted;
+  return {
+    steps,
+    // Fresh pairs are free of the luck that got the steps taken.
+    gain: attempt?.gain ? Math.min(summed, (summed + attempt.gain.estimate) / 2) : summed,
+    attempts: line.attempts + (attempt ? 1 : 0),
+    age: attempt ? 0 : line.age + (isAgents ? 1 : 0),
+    setbacks: added ? 0 : line.setbacks + (isAgents && groundworkIn(line).length > 0 ? 1 : 0),
+    isSettled:
+      !added && (line.isSettled || line.steps.some(({ iteration }) => iteration === record.retry_of)),
+  };
+}
+
+/** The first step that is groundwork, and all that were built on it. */
+export function groundworkIn({ steps }: Pick<Line, 'steps'>): Step[] {
+  const first = steps.findIndex(({ groundwork }) => groundwork !== null);
+  return first < 0 ? [] : steps.slice(first);
+}
+
+/** A step was taken for reading well, so its gain is shrunk by as much as it could be luck. */
+export const discounted = (gain: number, error: number): number =>
+  gain > 0 ? gain / (1 + (error / gain) ** 2) : gain;
+
+/** The most promising first. */
+export function nearMissesAfter(misses: NearMiss[], record: IterationRecord): NearMiss[] {
+  const { iteration, commit, hypothesis, retry_of, inconclusive, comparisons } = record;
+  const earlier = misses.find((miss) => miss.iteration === retry_of);
+  const others = misses.filter((miss) => miss !== earlier);
+  const { gain, error } = comparisons.findLast(({ standard }) => standard === 'step') ?? {};
+  if (!inconclusive || !commit || !gain || !error) return others;
+  const miss = { iteration, commit, hypothesis, retries: -1, ...earlier, gain: gain.estimate, error };
+  return [...others, { ...miss, retries: miss.retries + 1 }]
+    .sort((one, other) => other.gain - one.gain)
+    .slice(0, MOST_NEAR_MISSES);
+}
+
+function stepOf({
+  iteration,
+  commit,
+  hypothesis,
+  a,
+  gain,
+  groundwork,
+  comparisons,
+}: IterationRecord): Step | null {
+  const error = comparisons.find(({ standard }) => standard === 'step')?.error ?? 0;
+  if (!commit || !a) return null;
+  return {
+    iteration,
+    commit,
+    hypothesis,
+    a: a.value,
+    gain: discounted(gain?.estimate ?? 0, error),
+    error,
+    groundwork,
+  };
+}

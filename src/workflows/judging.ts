@@ -1,0 +1,141 @@
+import { condition } from '@temporalio/workflow';
+import { ratchet, settleLine, stepsToSettle } from '../core/judge/ratchet.js';
+import { screen } from '../core/judge/screen.js';
+import type { Candidate, Instruments, Trial } from '../core/judge/trial.js';
+import { machineKnowing, tipOf } from '../core/ledger/progress.js';
+import { score, type Draft, type IterationRecord } from '../core/ledger/records.js';
+import { askReviewer } from './ask-reviewer.js';
+import { Evaluator, inIteration } from './evaluator.js';
+import { record } from './record.js';
+import { callerFor, step } from './run-steps.js';
+import type { SharedReadings } from './shared-readings.js';
+import { pastOf, rulesOf, type Iteration, type Run } from './state.js';
+import { enter } from './view.js';
+
+/** Takes a candidate through the rules of `core/judge`. Candidates are decided one at a time, in order. */
+export async function judgeCandidate(
+  run: Run,
+  iteration: Iteration,
+  proposed: Candidate,
+  shared: SharedReadings,
+): Promise<Draft<IterationRecord>> {
+  const evaluator = new Evaluator(callerFor(run), run, { ...inIteration(iteration.number), shared });
+  const instruments = instrumentsFor(run, iteration, evaluator);
+  const { parallel, overlap } = rulesOf(run);
+  if (!overlap) await condition(() => run.iterations.every(({ stage }) => stage !== 'proposing'));
+  // With one agent there is one candidate ahead at most, and measuring before it is decided would often be wasted.
+  if (parallel === 1 && !iteration.retry) await turnOf(run, iteration);
+
+  let isFirstTry = true;
+  return evaluator.onOneMachine(async () => {
+    const screenOnTip = async (candidate: Candidate) => {
+      const progress = pastOf(run);
+      const tip = tipOf(progress);
+      // All later candidates wait for the one whose turn it is, so it goes straight to a machine that knows the tip.
+      evaluator.machine =
+        iteration.stage === 'judging' && parallel > 1 && isFirstTry ? machineKnowing(progress, tip) : null;
+      isFirstTry &&= iteration.stage !== 'judging';
+      if (!candidate.rejection) enter(run, 'EXECUTE', iteration.number);
+      return screen(progress, rulesOf(run), instruments, await onTopOf(run, tip, candidate));
+    };
+    let trial = await screenOnTip(proposed);
+    await turnOf(run, iteration);
+    // A rejection stands. Any other candidate must be measured on what it would now be built on.
+    if (trial.outlook !== null && trial.candidate.parent !== tipOf(pastOf(run)))
+      trial = await screenOnTip(withEvidence(trial));
+    enter(run, 'RATCHET', iteration.number);
+    return ifKept(run, evaluator, await ratchet(trial, pastOf(run)));
+  });
+}
+
+/** Gives the provisional steps a last test, since the run is about to end or its gates to change. */
+export async function settle(run: Run): Promise<void> {
+  const progress = pastOf(run);
+  if (stepsToSettle(progress).length === 0 || run.outOfStep) return;
+  const number = progress.last.iteration + 1;
+  const iteration: Iteration = {
+    number,
+    lane: 0,
+    stage: 'judging',
+    startedAt: Date.now(),
+    retry: null,
+    handedOver: null,
+  };
+  const evaluator = new Evaluator(callerFor(run), run, inIteration(number));
+  enter(run, 'MEASURE', number);
+  const draft = await evaluator.onOneMachine(async () =>
+    ifKept(
+      run,
+      evaluator,
+      await settleLine(progress, rulesOf(run), instrumentsFor(run, iteration, evaluator), number),
+    ),
+  );
+  await record(run, iteration, draft);
+}
+
+async function turnOf(run: Run, iteration: Iteration): Promise<void> {
+  if (iteration.stage === 'judging') return;
+  iteration.stage = 'queued';
+  await condition(
+    () => pastOf(run).last.iteration === iteration.number - 1 && iteration.number <= run.lastWanted,
+  );
+  iteration.stage = 'judging';
+}
+
+async function onTopOf(run: Run, tip: string, candidate: Candidate): Promise<Candidate> {
+  const { iteration, hypothesis, commit, parent, rejection } = candidate;
+  if (rejection || !commit || parent === tip) return candidate;
+  const rebased = await step(
+    run,
+    'rebase',
+    { iteration, commit, hypothesis, parent: tip },
+    `iter ${iteration}: onto the working line`,
+  );
+  return { ...candidate, ...rebased };
+}
+
+function withEvidence({ candidate, record }: Trial): Candidate {
+  const { gain, error } = record.comparisons?.find(({ standard }) => standard === 'step') ?? {};
+  return gain && error ? { ...candidate, earlier: { mean: gain.estimate, error } } : candidate;
+}
+
+function instrumentsFor(run: Run, iteration: Iteration, evaluator: Evaluator): Instruments {
+  const { number } = iteration;
+  return {
+    async measure(order) {
+      const measurement = await evaluator.measure(order);
+      if (order.reported && run.view.now.iter === number) enter(run, 'MEASURE', number);
+      return measurement;
+    },
+    machine: () => evaluator.machine,
+    measureB: (commit) => evaluator.measureHidden('b', { commit, label: 'holdout' }),
+    askReviewer: (request) => askReviewer(run, { iteration: number, ...request }),
+    replay: (onto, commits) =>
+      step(run, 'replaySteps', { onto, commits }, `iter ${number}: replay the working line`),
+    handOver: (commit) => (iteration.handedOver = commit),
+  };
+}
+
+/** What only a kept commit needs: split C, and its products. Neither decides anything. */
+async function ifKept(
+  run: Run,
+  evaluator: Evaluator,
+  draft: Draft<IterationRecord>,
+): Promise<Draft<IterationRecord>> {
+  const { verdict, commit, iteration } = draft;
+  if (verdict !== 'accept' || !commit) return draft;
+  const hasC = pastOf(run).baseline.holdout.c_floor !== null;
+  const readC = async (label: string) =>
+    hasC ? (await evaluator.measureHidden('c', { commit, label })).value : null;
+  // A night without C can't be reviewed, so it gets a second chance.
+  const c = (await readC('holdout')) ?? (await readC('holdout-again'));
+  if (hasC && c === null)
+    await step(
+      run,
+      'warn',
+      `holdout.test_cmd failed on iteration ${iteration}, so the review will call this run DRIFTED.`,
+      'warn',
+    );
+  await evaluator.keepProducts({ commit, label: 'holdout' });
+  return { ...draft, c: score(c) };
+}

@@ -1,0 +1,127 @@
+import type { Opened } from '../activities/open.js';
+import type { Rules } from '../core/judge/effort.js';
+import type { NearMiss } from '../core/ledger/line.js';
+import { ideasIn, type Progress } from '../core/ledger/progress.js';
+import { capEnding, earnedEnding, type Ending } from '../core/run/ending.js';
+import type { Phase, RunState, Steering } from '../core/run/status.js';
+import type { Usage } from '../core/run/usage.js';
+
+/** The state of a run. It is plain data: the other files here act on it. */
+export interface Run {
+  /** What was fixed when the run began, and how it stood when this history did. */
+  readonly opened: Opened;
+  /** The queue of the worker that has the run directory. */
+  readonly owner: string;
+  progress: Progress | null;
+  steering: Steering;
+  used: Usage;
+  /** Working time, without pauses, waits and downtime. */
+  activeMs: number;
+  stopping: { when: 'soon' | 'now'; reason: string } | null;
+  /** The ledger turned out to differ from `progress`, which must then be read from it afresh. */
+  outOfStep: boolean;
+  /** The iterations under way, in order. Those after `lastWanted` can no longer be recorded. */
+  iterations: Iteration[];
+  lastWanted: number;
+  /** The iteration up to which the history is compressed, and the lane of an agent that is doing so now. */
+  compression: { upTo: number; lane: number | null };
+  /** Changes to the steering that the run directory doesn't have yet. */
+  saving: { isDue: boolean; isUnderWay: boolean; hints: string[] };
+  view: View;
+}
+
+export interface Iteration {
+  number: number;
+  /** Which checkout its agent uses. */
+  lane: number;
+  /** `queued`: it waits for those before it to be recorded. */
+  stage: 'proposing' | 'measuring' | 'queued' | 'judging' | 'recorded';
+  startedAt: number;
+  /** An earlier change that it tries again, in place of asking an agent. */
+  retry: { miss: NearMiss; budget?: number } | null;
+  /** The commit that the next agent may start on while this is still being judged. */
+  handedOver: string | null;
+}
+
+/** What the run shows of itself, beyond what follows from the rest of its state. */
+export interface View {
+  now: Pick<RunState, 'phase' | 'iter' | 'phase_since' | 'status'>;
+  revision: number;
+  /** Entered since the view was last saved. */
+  phases: { phase: Phase; iter: number }[];
+  waits: { until: string; reason: string }[];
+  final: RunState | null;
+}
+
+export function newRun(opened: Opened, owner: string): Run {
+  const { progress, steering, used, state } = opened;
+  const phase = !progress ? 'BOOTSTRAP' : state.phase === 'TERMINATED' ? 'IDLE' : state.phase;
+  return {
+    opened,
+    owner,
+    progress,
+    steering,
+    used,
+    activeMs: Math.max(state.active_ms, progress?.activeMs ?? 0),
+    stopping: null,
+    outOfStep: false,
+    iterations: [],
+    lastWanted: Infinity,
+    // One that is opened again may owe a compression to its last iteration.
+    compression: { upTo: (progress?.last.iteration ?? 0) - 1, lane: null },
+    saving: { isDue: false, isUnderWay: false, hints: [] },
+    view: {
+      now: {
+        phase,
+        iter: progress?.last.iteration ?? 0,
+        phase_since: new Date().toISOString(),
+        status: 'running',
+      },
+      revision: state.revision,
+      phases: [],
+      waits: [],
+      final: null,
+    },
+  };
+}
+
+/** For the phases after the baseline. */
+export function pastOf({ progress }: Pick<Run, 'progress'>): Progress {
+  if (!progress) throw new Error('The run has no baseline yet.');
+  return progress;
+}
+
+export function rulesOf({ opened: { goal, options, canMerge }, progress }: Run): Rules {
+  return {
+    ...goal.search,
+    overlap: goal.search.overlap && !options.agent_devices,
+    parallel: options.parallel,
+    canMerge,
+    dearGates: [...goal.gates, ...(progress?.approved ?? [])]
+      .filter(({ retries }) => retries === 0)
+      .map(({ name }) => name),
+  };
+}
+
+/** Why the run is over, if it is. */
+export function endingOf(run: Run): Ending | null {
+  const stopped: Ending | null = run.stopping && { signal: 'stopped', reason: run.stopping.reason };
+  if (!run.progress) return stopped;
+  return earnedEnding(run.progress) ?? stopped ?? capReached(run, ideasIn(run.progress));
+}
+
+export const capReached = (
+  { steering, used, activeMs }: Run,
+  ideas: number,
+  expected = used,
+): Ending | null => capEnding(steering.caps, ideas, expected, activeMs);
+
+export function steer(run: Run, steering: Steering, hint?: string): void {
+  run.steering = steering;
+  run.saving.isDue = true;
+  if (hint !== undefined) run.saving.hints.push(hint);
+}
+
+export function stop(run: Run, when: 'soon' | 'now', reason: string): void {
+  if (run.stopping?.when !== 'now') run.stopping = { when, reason };
+}
