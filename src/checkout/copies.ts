@@ -8,8 +8,13 @@ import { readJson, writeJson } from '../system/files.js';
 import { copyAny, removeAny } from './any-name.js';
 import { fingerprint } from './manifest.js';
 import type { CheckoutPool } from './pool.js';
-import type { Provided } from './provided.js';
 import { relocate } from './relocate.js';
+
+/** Another checkout, which may still have a path as it was first given it. */
+interface Donor {
+  dir: string;
+  copyIntact(path: string, to: string): Promise<boolean>;
+}
 
 /**
  * Gives a new checkout what `checkout.copy` names. All checkouts must get the same, or an install of the user's
@@ -20,7 +25,7 @@ export async function copyInto(
   pool: CheckoutPool,
   { root, first_root = root }: Repository,
   dir: string,
-  others: () => Provided[],
+  others: () => Donor[],
 ): Promise<void> {
   const { provisions, work } = pool.spec;
   const saved = join(work, 'copies.json');
@@ -44,7 +49,7 @@ export const gone = (key: 'copy' | 'link', path: string, root: string): FinalErr
     `checkout.${key} needs ${join(root, path)}, which is no longer there. Put it back and resume the run, or, if the repository has moved, resume from its new folder`,
   );
 
-async function copyFromOne(others: Provided[], path: string, dir: string): Promise<boolean> {
+async function copyFromOne(others: Donor[], path: string, dir: string): Promise<boolean> {
   for (const other of others) {
     if (await other.copyIntact(path, dir)) {
       await relocate(join(dir, path), other.dir, dir);

@@ -11,14 +11,18 @@ import type { CheckoutPool } from './pool.js';
 /** Saves the hidden files, once: tracked ones as the base commit has them, the others as the user does. */
 export function hiddenFolder(pool: CheckoutPool): Promise<string> {
   const { base, records, repository, provisions } = pool.spec;
-  return pool.folder(join(records, 'hidden'), async (draft) => {
-    for (const path of provisions.hidden) {
-      const source = join(repository?.root ?? '', path);
-      if (repository && !path.startsWith('/') && existsSync(onDisk(source)))
-        await copyAny(source, join(draft, path), { follow: true });
-    }
-    await pool.store.export(base, pathsOf(await pool.trackedHidden()), draft);
-  });
+  return pool.folder(
+    join(records, 'hidden'),
+    async (draft) => {
+      for (const path of provisions.hidden) {
+        const source = join(repository?.root ?? '', path);
+        if (repository && !path.startsWith('/') && existsSync(onDisk(source)))
+          await copyAny(source, join(draft, path), { follow: true });
+      }
+      await pool.store.export(base, pathsOf(await pool.trackedHidden()), draft);
+    },
+    { flush: true },
+  );
 }
 
 /** Puts the hidden paths in the checkout for as long as `work` takes. */

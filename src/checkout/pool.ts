@@ -1,3 +1,4 @@
+import { execa } from 'execa';
 import { existsSync, mkdirSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Goal } from '../core/goal/goal.js';
@@ -99,14 +100,15 @@ export class CheckoutPool {
     });
   }
 
-  /** A folder that is filled once, and is either whole or not there. */
-  folder(path: string, fill: (draft: string) => Promise<void>): Promise<string> {
+  /** A folder that is filled once, and is either whole or not there. With `flush`, that holds after a power cut too. */
+  folder(path: string, fill: (draft: string) => Promise<void>, { flush = false } = {}): Promise<string> {
     return this.once(path, async () => {
       if (existsSync(path)) return path;
       const draft = `${path}.draft`;
       await removePath(draft);
       mkdirSync(draft, { recursive: true });
       await fill(draft);
+      if (flush) await execa('sync');
       renameSync(draft, path);
       return path;
     });

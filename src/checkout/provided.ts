@@ -131,9 +131,13 @@ const submoduleFolder = ({ spec }: CheckoutPool, origin: string) => join(spec.wo
 
 /** The submodules' files as `origin` pins them. They are in no store of ours, so they are saved once. */
 function submoduleFiles(pool: CheckoutPool, { root }: Repository, origin: string): Promise<string> {
-  return pool.folder(submoduleFolder(pool, origin), async (draft) => {
-    for (const submodule of await submodulesOf(pool, origin)) await exportSubmodule(root, submodule, draft);
-    for (const path of pool.spec.provisions.hidden)
-      if (!path.startsWith('/')) await removeAny(join(draft, path));
-  });
+  return pool.folder(
+    submoduleFolder(pool, origin),
+    async (draft) => {
+      for (const submodule of await submodulesOf(pool, origin)) await exportSubmodule(root, submodule, draft);
+      for (const path of pool.spec.provisions.hidden)
+        if (!path.startsWith('/')) await removeAny(join(draft, path));
+    },
+    { flush: true },
+  );
 }

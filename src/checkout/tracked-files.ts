@@ -74,7 +74,7 @@ export class TrackedFiles {
 
   /** Tracked files that have been written or removed, perhaps to no effect. It reads few of them. */
   async touched(): Promise<string[]> {
-    this.drift = fields(await this.git(['diff-files', '-z', '--name-only', '--ignore-submodules']));
+    this.drift = await this.compare(['diff-files', '-z', '--name-only', '--ignore-submodules']);
     const asCheckedOut = await this.asCheckedOut(this.drift);
     return this.drift.filter((path) => !asCheckedOut.has(path));
   }
@@ -82,7 +82,7 @@ export class TrackedFiles {
   /** Tracked files whose content or mode is no longer the commit's. */
   async modified(): Promise<string[]> {
     const touched = await this.touched();
-    const differing = new Set(touched.length > 0 ? await this.list(['--modified']) : []);
+    const differing = new Set(touched.length > 0 ? await this.compare(['ls-files', '-z', '--modified']) : []);
     return touched.filter((path) => differing.has(path) || !this.holds(path));
   }
 
@@ -173,6 +173,14 @@ export class TrackedFiles {
       ...paths,
     ];
     return paths.length === 0 || (await orNull(this.git(args))) !== null;
+  }
+
+  /** To compare an LFS file is to store it, which must not be for good: it may be any step's checkpoint. */
+  private async compare(args: string[]): Promise<string[]> {
+    const storage = `${this.index}.lfs`;
+    return fields(
+      await this.git(['-c', `lfs.storage=${storage}`, ...args]).finally(() => removePath(storage)),
+    );
   }
 
   private async list(flags: string[]): Promise<string[]> {

@@ -1,9 +1,10 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
+import { Store } from '../git/store.js';
 import { removePath } from '../system/copy.js';
 import { inHome } from '../system/home.js';
 import { acquire } from '../system/lock.js';
 import { workerKey, workerLock, identityOfRun } from '../system/worker-identity.js';
-import { existingRun, runExists, workDirectory } from '../records/run-directory.js';
+import { existingRun, runDirectory, runExists, storePath, workDirectory } from '../records/run-directory.js';
 import { InputError } from '../core/errors.js';
 import { hasEnded } from '../core/run/status.js';
 import { localStatus } from './status.js';
@@ -20,6 +21,7 @@ export async function clean(only: string[] = []): Promise<string[]> {
   for (const id of namesIn('work'))
     if (isChosen(id) && (await removeUnlessTaken(workerKey(identityOfRun(id).ownQueue), workDirectory(id))))
       freed.push(id);
+  for (const id of freed) new Store(storePath(runDirectory(id))).journal.prune();
   if (only.length > 0) return freed;
 
   for (const identity of namesIn('remote')) await removeUnlessTaken(identity, inHome('remote', identity));

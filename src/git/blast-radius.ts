@@ -1,26 +1,16 @@
-import { execa } from 'execa';
 import { InputError } from '../core/errors.js';
 import { BLAST_RADIUS_FILE, parseBlastRadius } from '../core/scope/scope.js';
 import { decode } from '../system/files.js';
-import { inheritedEnvironment } from '../shell/environment.js';
+import { toBytes } from './file-names.js';
+import { orNull, userGit } from './git.js';
 
 /** The paths that `loop/blast-radius.txt` lists at a commit, or null if it isn't there. */
 export async function blastRadiusAt(root: string, commit: string, prefix = ''): Promise<string[] | null> {
-  // As bytes, since PowerShell saves UTF-16.
-  const { failed, stdout } = await execa(
-    'git',
-    ['cat-file', 'blob', `${commit}:${prefix}${BLAST_RADIUS_FILE}`],
-    {
-      cwd: root,
-      env: inheritedEnvironment(),
-      extendEnv: false,
-      encoding: 'buffer',
-      stripFinalNewline: false,
-      reject: false,
-    },
-  );
-  if (failed) return null;
-  const paths = parseBlastRadius(decode(stdout));
+  const blob = `${commit}:${prefix}${BLAST_RADIUS_FILE}`;
+  const content = await orNull(userGit(root, ['cat-file', 'blob', blob], { exact: true }));
+  if (content === null) return null;
+  // From its bytes, since PowerShell saves UTF-16.
+  const paths = parseBlastRadius(decode(toBytes(content)));
   if (paths.some((path) => /[\ufffd\0]/.test(path)))
     throw new InputError(`${BLAST_RADIUS_FILE} is not UTF-8. Save it as UTF-8, and commit it.`);
   const negated = paths.find((path) => path.startsWith('!'));

@@ -29,7 +29,7 @@ export class Journal {
   async add(commit: string): Promise<void> {
     const packs = join(this.folder, 'pack');
     mkdirSync(packs, { recursive: true });
-    this.prune(packs);
+    if (Date.now() - this.prunedAt > AT_RISK_MS / 10) this.prune();
     await this.git(
       [
         'pack-objects',
@@ -91,11 +91,11 @@ export class Journal {
     return damaged;
   }
 
-  private prune(packs: string) {
-    const now = Date.now();
-    if (now - this.prunedAt < AT_RISK_MS / 10) return;
-    this.prunedAt = now;
-    for (const name of readdirSync(packs)) {
+  /** Drops the packs of commits that are on the disk by now. */
+  prune(): void {
+    const packs = join(this.folder, 'pack');
+    const now = (this.prunedAt = Date.now());
+    for (const name of existsSync(packs) ? readdirSync(packs) : []) {
       const written = statSync(join(packs, name), { throwIfNoEntry: false })?.mtimeMs ?? now;
       if (now - written > AT_RISK_MS) rmSync(join(packs, name), { force: true });
     }

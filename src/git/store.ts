@@ -51,6 +51,7 @@ export class Store {
     };
     for (const [name, text] of Object.entries(files))
       writeText(join(dir, name), text, { durable: text !== '' });
+    for (const name of ['HEAD', 'config']) flush(join(dir, name));
     return store;
   }
 

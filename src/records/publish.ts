@@ -9,7 +9,7 @@ import { isThere, whereNow } from '../git/moved.js';
 import { shareTree } from '../git/share-files.js';
 import { Store } from '../git/store.js';
 import { removePath } from '../system/copy.js';
-import { writeText } from '../system/files.js';
+import { readIfThere, writeText } from '../system/files.js';
 import { readLedger } from './ledger-file.js';
 import { followRepository } from './moved-repository.js';
 import { poolOf, type OpenRun } from './open-run.js';
@@ -29,7 +29,9 @@ export async function publishIncumbent(run: OpenRun): Promise<void> {
   const last = run.pool.shared('published', () => ({ commit: '', refusal: null as string | null }));
   const moved = await followRepository(run.config, run.dir);
   if (moved) run.note(moved, true);
-  if (last.commit === commit && !last.refusal) return;
+  // A look at the ref's file saves a git in every iteration. Where there is none, git is asked.
+  const ref = readIfThere(join(run.config.repository.gitDir, 'refs/heads', branchOf(run.config.id)));
+  if (last.commit === commit && !last.refusal && ref === `${commit}\n`) return;
 
   if (last.commit !== commit) await showProducts(run.dir, iteration);
   const refusal = await publish(run.config, run.pool, commit);
@@ -98,10 +100,12 @@ async function publish({ id, repository }: RunConfig, pool: CheckoutPool, commit
   return publishBranch(repository, pool.store.dir, branchOf(id), commit);
 }
 
-function behindNotice({ id, repository }: RunConfig, dir: string, refusal: string): string {
+function behindNotice({ id, repository, goal }: RunConfig, dir: string, refusal: string): string {
+  const exposed =
+    goal.holdout.hidden.length > 0 ? " Until then, the sandbox can't hide the held-out data there." : '';
   const mend = isThere(repository)
     ? `It catches up when that changes, or after the run with \`autoloop resume ${id}\`.`
-    : `Once the run has ended, run \`autoloop resume ${id}\` in its new folder.`;
+    : `Once the run has ended, run \`autoloop resume ${id}\` in its new folder.${exposed}`;
   return `The branch ${branchOf(id)} stays where it is, as ${refusal}. ${mend} The gains are safe in ${shellWord(storePath(dir))}.`;
 }
 

@@ -5,7 +5,16 @@ import { diskWarnings, estimateDisk } from '../../src/checkout/disk.js';
 import { MB } from '../../src/core/limits.js';
 import { writeFiles } from '../support/files.js';
 import { makeProject } from '../support/project.js';
-import { begin, commitAll, filesUnder, output, shell, signal, useScratchHome } from './support.js';
+import {
+  begin,
+  makeLfsProject,
+  commitAll,
+  filesUnder,
+  output,
+  shell,
+  signal,
+  useScratchHome,
+} from './support.js';
 
 useScratchHome();
 
@@ -70,4 +79,11 @@ test.each(['score.txt', 'new.pt', 'new.bin'])('%s over the limit is not stored',
   ]);
   expect(objects()).toBe(before);
   expect(existsSync(`${night.store.dir}/journal`)).toBe(false);
+});
+
+test('an LFS file that an evaluation writes again is not stored', async () => {
+  const night = await begin(makeLfsProject('echo one > w.bin'));
+  await night.evaluate('echo two > w.bin');
+  expect(await checkoutAt(night.pool, 'eval-0').files.modified()).toEqual(['w.bin']);
+  expect(filesUnder(`${night.store.lfsFolder}/objects`)).toHaveLength(1);
 });
