@@ -1,13 +1,14 @@
 import js from '@eslint/js';
 import { defineConfig } from 'eslint/config';
+import { importX } from 'eslint-plugin-import-x';
+import { createTypeScriptImportResolver } from 'eslint-import-resolver-typescript';
 import globals from 'globals';
+import { readdirSync } from 'node:fs';
 import { builtinModules } from 'node:module';
 import tseslint from 'typescript-eslint';
 
 const effects = ['execa', 'simple-git', 'write-file-atomic', 'fs-native-extensions', 'which', 'get-port'];
-const outerLayers = ['activities', 'worker', 'client', 'cli', 'web', 'mcp', 'report'].map(
-  (name) => `**/${name}/**`,
-);
+const outerFolders = readdirSync(new URL('src', import.meta.url)).filter((name) => name !== 'core');
 
 const forbid = (...patterns) => ({
   '@typescript-eslint/no-restricted-imports': ['error', { patterns }],
@@ -24,7 +25,14 @@ export default defineConfig(
     files: ['src/**/*.ts'],
     extends: [tseslint.configs.strictTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
+    plugins: { 'import-x': importX },
+    settings: {
+      'import-x/resolver-next': [createTypeScriptImportResolver()],
+      'import-x/extensions': ['.ts'],
+      'import-x/parsers': { '@typescript-eslint/parser': ['.ts'] },
+    },
     rules: {
+      'import-x/no-cycle': ['error', { ignoreExternal: true }],
       '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
       // `return warn(...)` and `for (; ; await sleep(...))` read well.
       '@typescript-eslint/no-confusing-void-expression': 'off',
@@ -33,13 +41,22 @@ export default defineConfig(
   {
     files: ['src/core/**'],
     rules: {
-      ...forbid(
+      ...forbid({
+        regex: `^(node:(?!path/posix$)|@temporalio/|(${[...builtinModules, ...effects].join('|')})$)`,
+        message: 'src/core is pure: no I/O and no Temporal.',
+      }),
+      'import-x/no-restricted-paths': [
+        'error',
         {
-          regex: `^(node:(?!path/posix$)|@temporalio/|(${[...builtinModules, ...effects].join('|')})$)`,
-          message: 'src/core is pure: no I/O and no Temporal.',
+          zones: [
+            {
+              target: 'src/core',
+              from: outerFolders.map((name) => `src/${name}`),
+              message: 'Imports point toward core.',
+            },
+          ],
         },
-        { group: [...outerLayers, '**/workflows/**'], message: 'Imports point toward core.' },
-      ),
+      ],
       'no-restricted-properties': [
         'error',
         { object: 'Date', property: 'now', message: 'Take the time as an argument.' },

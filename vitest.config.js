@@ -13,9 +13,10 @@ export default defineConfig({
     projects: [
       project('core', ['test/core/**/*.test.ts'], 60_000),
       project('loop', ['test/**/*.test.ts'], 150_000, {
-        exclude: ['test/{core,agents,install}/**'],
+        exclude: ['test/{core,agents,install}/**', '**/*.slow.test.ts'],
         globalSetup,
       }),
+      project('slow', ['test/**/*.slow.test.ts'], 400_000, { exclude: ['test/agents/**'], globalSetup }),
       project('install', ['test/install/*.test.ts'], 600_000, { globalSetup }),
       project('agents', ['test/agents/*.test.ts'], 240_000),
     ],
