@@ -60,8 +60,10 @@ function locate({ text }: Output, name: string, baseline?: ReadingStyle): Found 
   if (!baseline || lastMatches(text, /\d\S*/g).length === 1) return byAnyRule(text, name);
   if (baseline.rule === 'name') return { rule: 'name', places: after(text, name, SPACE), by_name: false };
   const line = lastLine(text);
-  if (baseline.rule === 'last_line') return isNumber(line) || isNumberAndUnit(line) ? byLastLine(text) : null;
-  return isNumber(line) ? null : byLastWord(text, name);
+  if (baseline.rule === 'last_word') return isNumber(line) ? null : byLastWord(text, name);
+  if (isNumber(line) || isNumberAndUnit(line)) return byLastLine(text);
+  // A number on a line of its own may still be the score, with a log line after it.
+  return byLastLine(text).places.length > 1 ? null : byName(text, name);
 }
 
 function byAnyRule(text: string, name: string): Found | null {

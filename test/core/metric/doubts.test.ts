@@ -80,6 +80,8 @@ test.each([
   ['5', '5\n42', undefined],
   ['5', 'loading 3 files\n6', 6],
   ['5', 'score: 6', 6],
+  ['5', 'score: 6\ndone in 3 s', 6],
+  ['5', '5\n[debug] score: 9', undefined],
   ['5', '5\nworkers 42', undefined],
   ['result 5', 'result 5\n42', undefined],
   ['rows 3\nscore 5', 'score 6\nrows 3', 6],
