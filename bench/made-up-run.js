@@ -16,7 +16,7 @@ export function writeMadeUpRun(dir, iterations, options = {}) {
   const id = basename(dir);
   const scope = { prefix: '', allow: [], frozen: ['goal.json'] };
   const metric = { name: 'score', direction: 'max', target: null, scalar: true };
-  const caps = { max_iters: iterations.length || 1 };
+  const caps = { max_iters: iterations.filter(({ record }) => !record?.retry_of).length || 1 };
   const entry = (kind, iteration) => ({ kind, iteration, timestamp: TIME, cost_usd: 0.25, tokens: 1000 });
   const scored = (kind, iteration, a, kept) => ({
     ...entry(kind, iteration),

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { messageOf } from '../core/errors.js';
 import { KB } from '../core/limits.js';
 import { count, oneLine } from '../core/text.js';
@@ -27,18 +28,17 @@ export async function change({ dir, config, progress }: Run, room: number): Prom
       ${content}
     </section>`;
 
+  const unreadable = (why: string) =>
+    section(null, html`<p class="card padded">It can't be shown: ${oneLine(why, 300)}</p>`);
+  if (!existsSync(storePath(dir))) return unreadable("the run's store.git is missing.");
+
   let files: ChangedFile[];
   try {
     const args = ['-c', 'core.quotePath=false', 'diff-tree', '--patch', '--find-renames', '--end-of-options'];
     const patch = await new Store(storePath(dir)).git([...args, ...commits]);
     files = splitByFile(Buffer.from(patch)).map(withCounts);
   } catch (error) {
-    return section(
-      null,
-      html`<p class="card padded">
-        It can't be read from the run's store: ${oneLine(messageOf(error), 300)}
-      </p>`,
-    );
+    return unreadable(messageOf(error));
   }
   const total = (key: 'added' | 'removed') => files.reduce((sum, file) => sum + file[key], 0);
   const command = `git diff ${commits.map((commit) => commit.slice(0, 12)).join(' ')}`;

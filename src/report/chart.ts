@@ -4,10 +4,15 @@ import { formatNumber, oneLine } from '../core/text.js';
 import type { Plot, SeriesName } from './browser/plot.js';
 import { html, type Html } from './html.js';
 import type { Run } from './read-run.js';
+import { stepsOf, type Fate, type Step } from './steps.js';
 
 const LEGEND: Record<SeriesName, string> = {
   best: 'best so far',
   kept: 'kept',
+  group: 'kept in a group',
+  simpler: 'kept as simpler',
+  provisional: 'provisional',
+  retried: 'tried again',
   rejected: 'rejected',
   beyond: 'off the scale',
   unmeasured: 'not measured',
@@ -19,11 +24,12 @@ const LEGEND: Record<SeriesName, string> = {
 /** How far from the kept values a rejected one may lie, in multiples of their spread, and still set the scale. */
 const REACH = 2;
 
-export function chart({ progress, scored }: Run): Html | null {
+export function chart(run: Run): Html | null {
+  const { progress } = run;
   if (!progress) return null;
   const { baseline } = progress;
   const { name, direction, target } = baseline.metric;
-  const plot = plotOf(baseline, scored);
+  const plot = plotOf(baseline, stepsOf(run));
   const aim = `${direction === 'min' ? 'lower' : 'higher'} is better${target === null ? '' : `; the target is ${formatNumber(target)}`}`;
   const about = `${oneLine(name, 80)} by iteration`;
   return html`<section id="chart" class="card chart">
@@ -38,9 +44,11 @@ export function chart({ progress, scored }: Run): Html | null {
   </section>`;
 }
 
-function plotOf({ metric, noise }: BaselineRecord, scored: ScoredRecord[]): Plot {
-  const kept = scored.map(({ verdict, a }) => (verdict === 'reject' ? null : (a?.value ?? null)));
-  const tried = scored.map(({ verdict, a }) => (verdict === 'reject' ? (a?.value ?? null) : null));
+function plotOf({ metric, noise }: BaselineRecord, steps: Step[]): Plot {
+  const scored = steps.map(({ record }) => record);
+  const valuesOf = (...fates: Fate[]) =>
+    steps.map(({ fate, record }) => (fates.includes(fate) ? valueOf(record, 'a') : null));
+  const tried = valuesOf('rejected');
   const lines = {
     best: ofIncumbent(scored, 'a'),
     b: ofIncumbent(scored, 'b'),
@@ -50,7 +58,13 @@ function plotOf({ metric, noise }: BaselineRecord, scored: ScoredRecord[]): Plot
   const inReach = (value: number | null) => (value !== null && clamp(value) === value ? value : null);
   const series = {
     ...lines,
-    kept,
+    kept: valuesOf('baseline', 'kept'),
+    group: valuesOf('group'),
+    simpler: valuesOf('simpler'),
+    provisional: valuesOf('provisional'),
+    retried: scored.map((record) =>
+      record.kind === 'iteration' && record.retry_of !== null ? inReach(valueOf(record, 'a')) : null,
+    ),
     target: scored.map(() => inReach(metric.target)),
     rejected: tried.map(inReach),
     beyond: tried.map((value) => (value !== null && clamp(value) !== value ? clamp(value) : null)),
@@ -67,10 +81,12 @@ function plotOf({ metric, noise }: BaselineRecord, scored: ScoredRecord[]): Plot
 
 function ofIncumbent(scored: ScoredRecord[], split: Split) {
   let value: number | null = null;
-  return scored.map(
-    (record) => (value = record.verdict === 'reject' ? value : (record[split]?.value ?? null)),
-  );
+  return scored.map((record) => (value = record.verdict === 'reject' ? value : valueOf(record, split)));
 }
+
+/** The metric is drawn in the terms of the baseline's machine, where those are known. */
+const valueOf = (record: ScoredRecord, split: Split) =>
+  (split === 'a' && record.kind === 'iteration' ? record.level : null) ?? record[split]?.value ?? null;
 
 /** A wild candidate or a distant target must not flatten the line that matters. */
 function scaleOf(values: (number | null)[], floor: number): (value: number) => number {

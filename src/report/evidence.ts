@@ -1,15 +1,15 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { ScoredRecord } from '../core/ledger/records.js';
-import { count, formatNumber, head, listOf, oneLine } from '../core/text.js';
+import { count, head } from '../core/text.js';
 import { iterationDirectory } from '../records/run-directory.js';
 import { diffLines, shareRoom, splitByFile, type FileDiff } from './diff.js';
-import { facts, html, type Html } from './html.js';
+import { html, type Html } from './html.js';
 import { outputs } from './outputs.js';
 import type { Run } from './read-run.js';
 
 /** Reads an iteration's files once. The result shows them in about `length` characters for each part. */
-export function evidence({ dir }: Run, record: ScoredRecord): (length: number) => Html {
+export function evidence({ dir }: Run, record: ScoredRecord, measured: Html): (length: number) => Html {
   const folder = iterationDirectory(dir, record.iteration);
   const path = join(folder, 'change.diff');
   const files = existsSync(path) ? splitByFile(readFileSync(path)) : [];
@@ -19,13 +19,17 @@ export function evidence({ dir }: Run, record: ScoredRecord): (length: number) =
   const hasAgentLog = tried?.reject_gate === 'agent_error' && existsSync(agentLog);
   const failed = tried?.reject_gate === 'gate_regression' || tried?.reject_gate === 'metric_failed';
   return (length) => {
-    const parts = [files.length > 0 && diff(files, length, path), printed(length)];
+    const parts = [files.length > 0 && diff(files, length, path), printed.show(length)];
     return html`${[
       tried && html`<p>${head(tried.reason, Math.min(length, 4000))}</p>`,
       hasAgentLog && html`<p class="cut">The agent's log: <code>${agentLog}</code></p>`,
-      readings(record),
+      measured,
       // The reader of a broken candidate wants the failure before the diff.
       failed ? parts.reverse() : parts,
+      // Only the first evaluation's output is shown, and a later one may be the one that failed.
+      failed &&
+        !printed.hasFailure &&
+        html`<p class="cut">The logs of its later runs: <code>${folder}</code></p>`,
     ]}`;
   };
 }
@@ -42,18 +46,4 @@ ${shown.map((file) => html`<span class="file">${file.name}</span>${diffLines(fil
         ${omitted > 0 && `${count(omitted, 'more file')} left out. `}The whole diff: <code>${path}</code>
       </p>`,
   ]}`;
-}
-
-function readings(record: ScoredRecord): Html {
-  const numbers = (values: number[] = []) => listOf(values.map(formatNumber), 20);
-  const samples = record.kind === 'iteration' ? record.samples : null;
-  return facts({
-    Commit: record.commit?.slice(0, 12),
-    'Validation (B)': record.b && formatNumber(record.b.value),
-    'Test (C)': record.c && formatNumber(record.c.value),
-    Readings: numbers(record.kind === 'baseline' ? record.noise.readings : samples?.candidate),
-    'Of the best before': numbers(samples?.incumbent),
-    Tokens: record.tokens || null,
-    Machine: record.machine && oneLine(record.machine, 80),
-  });
 }

@@ -1,10 +1,12 @@
+import type { ScoredRecord } from '../core/ledger/records.js';
 import { KB } from '../core/limits.js';
 import { formatCost, oneLine } from '../core/text.js';
 import { evidence } from './evidence.js';
 import { html, sizeOf, type Html } from './html.js';
 import type { Run } from './read-run.js';
+import { readings } from './readings.js';
 import { fitted } from './room.js';
-import { stepsOf, type Step } from './steps.js';
+import { isOnBranch, keptIn, stepsOf, type Step } from './steps.js';
 
 /** A kept iteration has this many times the room of a rejected one. */
 const KEPT_WEIGHT = 20;
@@ -16,29 +18,30 @@ const SHORT_LIST = 50;
 export function iterations(run: Run, room: number): Html | null {
   const steps = stepsOf(run);
   if (!run.progress) return null;
-  const kept = steps.filter(({ fate }) => fate === 'kept').length;
+  const { baseline } = run.progress;
+  const byCommit = new Map<string | null, ScoredRecord>(run.scored.map((record) => [record.commit, record]));
+  const kept = keptIn(steps);
   const onlyKept = steps.length > SHORT_LIST && kept > 0;
   const rows = steps.map((step) => ({ step, summary: summaryOf(step) }));
 
   let left = rows.reduce((sum, { step, summary }) => sum - sizeOf(row(step, summary)), room);
   let weights = steps.reduce((sum, step) => sum + weightOf(step), 0);
   const filled = rows.map(({ step, summary }) => {
+    const { record } = step;
+    const measured = readings(
+      record,
+      baseline,
+      record.kind === 'iteration' ? byCommit.get(record.parent) : undefined,
+    );
     const content =
-      fitted(evidence(run, step.record), Math.min(MOST_BYTES, (left * weightOf(step)) / weights)) ??
-      html`<p class="cut">See iter/${step.record.iteration} in the run directory.</p>`;
+      fitted(evidence(run, record, measured), Math.min(MOST_BYTES, (left * weightOf(step)) / weights)) ??
+      html`<p class="cut">See iter/${record.iteration} in the run directory.</p>`;
     left -= sizeOf(content);
     weights -= weightOf(step);
     return row(step, summary, content);
   });
 
-  const headings = [
-    '#',
-    'Decision',
-    'Idea',
-    oneLine(run.progress.baseline.metric.name, 40),
-    'Change',
-    'Cost',
-  ];
+  const headings = ['#', 'Decision', 'Idea', oneLine(baseline.metric.name, 40), 'Change', 'Cost'];
   return html`<section id="iterations">
     <div class="heading">
       <h2>Iterations <small>open one for its diff and output</small></h2>
@@ -57,17 +60,17 @@ export function iterations(run: Run, room: number): Html | null {
   </section>`;
 }
 
-const weightOf = ({ fate }: Step) => (fate === 'rejected' ? 1 : KEPT_WEIGHT);
+const weightOf = (step: Step) => (isOnBranch(step) || step.fate === 'baseline' ? KEPT_WEIGHT : 1);
 
 // prettier-ignore
 const row = ({ record, fate }: Step, summary: Html, content?: Html) =>
   html`<details id="iter-${record.iteration}" class="${fate}"><summary>${summary}</summary><div>${content}</div></details>`;
 
-function summaryOf({ record, label, value, change }: Step): Html {
+function summaryOf({ record, label, notes, value, change }: Step): Html {
   const cells = [
     record.iteration,
     html`<b>${label}</b>`,
-    record.kind === 'iteration' ? oneLine(record.hypothesis) : 'The starting commit',
+    html`${record.kind === 'iteration' ? oneLine(record.hypothesis) : 'The starting commit'}${notes.length > 0 && html` <small>${notes.join('; ')}</small>`}`,
     value,
     change &&
       html`<em class="${change.tone}">${change.text}</em

@@ -3,20 +3,25 @@ import { html, type Html } from './html.js';
 import { movementOf } from './movement.js';
 import type { Run } from './read-run.js';
 
-/** The one figure that a user quotes, on the page and in the list. */
-export function lead(run: Run): Html | null {
-  const { progress } = run;
+/** The one figure that a user quotes, on the page and in the list, and what it rests on. Null if nothing is kept. */
+export function lead(run: Run): { text: string; markup: Html } | null {
+  const { progress, review, ending } = run;
   if (!progress || progress.incumbent.iteration === 0) return null;
   const { baseline, incumbent } = progress;
+  const name = oneLine(baseline.metric.name, 120);
   const moved = movementOf(run, 'a');
-  if (!moved) {
-    const { passed, total } = incumbent.gates;
-    return html`<p class="lead">
-      ${passed.length} of ${total} gates pass, from ${baseline.gates.passed.length}
-    </p>`;
-  }
-  return html`<p class="lead">
-    ${oneLine(baseline.metric.name, 80)} ${moved.from} to ${moved.to},
-    <b class="${moved.tone}">${moved.share}</b>
-  </p>`;
+  const start = moved
+    ? `${name} ${moved.from} to ${moved.to}, `
+    : baseline.metric.scalar
+      ? `${name} could not be measured afresh`
+      : `${incumbent.gates.passed.length} of ${incumbent.gates.total} gates pass, from ${baseline.gates.passed.length}`;
+  // A number that the review does not stand behind must not look like a result.
+  const tone = review?.verdict === 'STUCK' && moved?.tone === 'good' ? 'flat' : moved?.tone;
+  const basis = review?.audit.checked
+    ? `audited${moved?.share.endsWith(']') ? ', with its 95% interval' : ''}`
+    : `not audited${ending ? '' : ' yet'}`;
+  return {
+    text: start + (moved?.share ?? ''),
+    markup: html`<p class="lead">${start}<b class="${tone}">${moved?.share}</b> <small>${basis}</small></p>`,
+  };
 }

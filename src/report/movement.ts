@@ -1,38 +1,61 @@
-import type { Split } from '../core/ledger/records.js';
+import type { Gain, ScoredRecord, Split } from '../core/ledger/records.js';
 import { gain, type Direction } from '../core/metric/direction.js';
-import { formatMovement, formatPercent } from '../core/run/wording.js';
+import type { AuditedMetric } from '../core/review/audit.js';
+import { describeFigure } from '../core/review/figure.js';
+import { formatMovement } from '../core/run/wording.js';
 import type { Run } from './read-run.js';
+
+export type Tone = 'good' | 'bad' | 'flat';
 
 /** How a number moved, ready to print. */
 export interface Movement {
   from: string;
   to: string;
-  /** "17.7% better" */
+  /** "17.7% better [15.9, 19.4]" */
   share: string;
-  tone: 'good' | 'bad' | 'flat';
+  tone: Tone;
 }
 
-/** From the baseline to the last kept commit. */
-export function movementOf({ progress, scored }: Run, split: Split): Movement | null {
+/** From the base to the last kept commit: as the audit measured them, or else as the night did. */
+export function movementOf(run: Run, split: Split): Movement | null {
+  const { progress, review } = run;
   if (!progress?.baseline.metric.scalar) return null;
+  if (review?.audit.checked) return audited(split === 'a' ? review.audit : review.audit[split]);
+
   const { baseline } = progress;
-  const tip = scored.findLast(({ verdict }) => verdict === 'accept') ?? baseline;
-  const [from, to] = [baseline[split]?.value, tip[split]?.value];
+  const tip = lastKept(run) ?? baseline;
+  // A level is in the terms of the baseline's machine.
+  const level = split === 'a' && tip.kind === 'iteration' ? tip.level : null;
+  const [from, to] = [baseline[split]?.value, level ?? tip[split]?.value];
   if (from === undefined || to === undefined) return null;
   const moved = movement(baseline.metric.direction, from, to);
-  return tip.machine === baseline.machine ? moved : { ...moved, share: 'on another machine', tone: 'flat' };
+  return tip.machine === baseline.machine || level !== null ? moved : onAnotherMachine(moved);
 }
 
-export function movement(direction: Direction, from: number, to: number): Movement {
-  const gained = gain(direction, from, to);
-  const percent = Math.abs((100 * gained) / from);
-  const size = Number.isFinite(percent) ? `${formatPercent(percent)} ` : '';
-  return {
-    ...formatMovement(from, to),
-    share: gained === 0 ? 'unchanged' : `${size}${gained > 0 ? 'better' : 'worse'}`,
-    tone: toneOf(gained),
-  };
+export const lastKept = ({ scored }: Run): ScoredRecord | undefined =>
+  scored.findLast(({ verdict }) => verdict === 'accept');
+
+export const movement = (direction: Direction, from: number, to: number): Movement =>
+  printed(from, to, { estimate: gain(direction, from, to), low: null, high: null });
+
+export const onAnotherMachine = (moved: Movement): Movement => ({
+  ...moved,
+  share: 'on another machine',
+  tone: 'flat',
+});
+
+/** Only what the audit could tell from noise is coloured. */
+export function audited(metric: AuditedMetric | null | undefined): Movement | null {
+  if (!metric?.gain || metric.base === null || metric.tip === null) return null;
+  const tone = metric.outcome === 'better' ? 'good' : metric.outcome === 'worse' ? 'bad' : 'flat';
+  return { ...printed(metric.base, metric.tip, metric.gain), tone };
 }
 
-export const toneOf = (gained: number): Movement['tone'] =>
-  gained > 0 ? 'good' : gained < 0 ? 'bad' : 'flat';
+export const toneOf = (gained: number): Tone => (gained > 0 ? 'good' : gained < 0 ? 'bad' : 'flat');
+
+const printed = (from: number, to: number, gained: Gain): Movement => ({
+  ...formatMovement(from, to),
+  // The review's own words, less the name and the two values.
+  share: describeFigure('', { from, to, gain: gained }).replace(/^.*?, /, ''),
+  tone: toneOf(gained.estimate),
+});

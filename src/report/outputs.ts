@@ -9,7 +9,7 @@ import { readIfThere } from '../system/files.js';
 import { html, type Html } from './html.js';
 
 interface Output {
-  kind: 'passed' | 'failed' | 'skipped';
+  kind: 'passed' | 'flaky' | 'failed' | 'skipped';
   name: string;
   outcome: string;
   text: string;
@@ -19,15 +19,18 @@ interface Output {
   log: string | undefined;
 }
 
-const LONGEST = { failed: 4000, passed: 1500, skipped: 0 };
+const LONGEST = { failed: 4000, passed: 1500, flaky: 1500, skipped: 0 };
 const FEWEST_CHARACTERS = 100;
 const FAILURES_IN_LITTLE_ROOM = 3;
 
-/** Reads what an iteration's gates and metric printed. The result shows it in about `length` characters. */
-export function outputs(dir: string, iteration: number): (length: number) => Html {
+/** Reads what an iteration's gates and metric printed. `show` gives it in about `length` characters. */
+export function outputs(
+  dir: string,
+  iteration: number,
+): { hasFailure: boolean; show: (length: number) => Html } {
   const all = readOutputs(dir, iteration);
   const failed = all.filter(({ kind }) => kind === 'failed');
-  return (length) => {
+  const show = (length: number) => {
     // What passed gives way first, where room is short.
     const shown = length / all.length >= FEWEST_CHARACTERS ? all : failed.slice(0, FAILURES_IN_LITTLE_ROOM);
     const weightOf = ({ kind }: Output) => (kind === 'failed' ? shown.length : 1);
@@ -37,6 +40,7 @@ export function outputs(dir: string, iteration: number): (length: number) => Htm
       html`<p class="cut">${count(all.length - shown.length, 'command')} not shown.</p>`
     }`;
   };
+  return { hasFailure: failed.length > 0, show };
 }
 
 function render({ kind, name, outcome, text, isEnd, log }: Output, length: number): Html {
@@ -46,7 +50,9 @@ function render({ kind, name, outcome, text, isEnd, log }: Output, length: numbe
   return html`${[
     html`<h3 class="${kind}">${oneLine(name, 100)} <small>${oneLine(outcome, 300)}</small></h3>`,
     shown && html`<pre>${isEnd && !shown.startsWith('…') && '[… the start is left out …]\n'}${shown}</pre>`,
-    log && (isCut || kind === 'failed') && html`<p class="cut">The full log: <code>${log}</code></p>`,
+    log &&
+      (isCut || kind === 'failed' || kind === 'flaky') &&
+      html`<p class="cut">The full log: <code>${log}</code></p>`,
   ]}`;
 }
 
@@ -56,12 +62,12 @@ function readOutputs(dir: string, iteration: number): Output[] {
   const logOf = logFinder(iterationDirectory(dir, iteration));
   const { gates, scalar_failure, scalar_line, scalar_output_tail } = report;
   const ofGates = gates.map((gate, index) => {
-    const kind = gate.skipped ? 'skipped' : gate.passed ? 'passed' : 'failed';
+    const kind = gate.skipped ? 'skipped' : gate.flaky ? 'flaky' : gate.passed ? 'passed' : 'failed';
     const log = gate.skipped ? undefined : logOf(`gate-${index + 1}`);
     return withText(
       { kind, name: gate.name, outcome: outcomeOf(gate), log },
       gate.output_tail,
-      excerptOf(gate),
+      gate.failure_excerpt,
     );
   });
   if ((scalar_failure ?? scalar_line) === null) return ofGates;
@@ -71,8 +77,6 @@ function readOutputs(dir: string, iteration: number): Output[] {
     withText({ ...metric, kind: scalar_failure ? 'failed' : 'passed' }, scalar_output_tail ?? ''),
   ];
 }
-
-const excerptOf = (gate: GateResult & { failure_excerpt?: string }) => gate.failure_excerpt;
 
 /** `eval.json` has the `end` of each output, and a failed gate's `excerpt` except in format 1. */
 function withText(output: Omit<Output, 'text' | 'isEnd'>, end: string, excerpt?: string): Output {
@@ -95,8 +99,9 @@ function logFinder(folder: string): (command: string) => string | undefined {
   };
 }
 
-function outcomeOf({ passed, skipped, exit_code, duration_ms }: GateResult): string {
+function outcomeOf({ passed, skipped, flaky, exit_code, duration_ms }: GateResult): string {
   if (skipped) return 'skipped';
+  if (flaky) return 'is flaky: it failed, and passed when it was run again. The log is of the failure';
   const result = passed
     ? 'passed'
     : exit_code === null

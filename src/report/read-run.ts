@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import { progressOf, type Progress } from '../core/ledger/progress.js';
-import { isScored, type LedgerRecord, type ScoredRecord } from '../core/ledger/records.js';
+import { isScored, type AuditRecord, type LedgerRecord, type ScoredRecord } from '../core/ledger/records.js';
 import type { Review } from '../core/review/review.js';
 import type { Ending } from '../core/run/ending.js';
 import { hasEnded, type RunState, type Steering } from '../core/run/status.js';
@@ -23,6 +23,8 @@ export interface Run {
   /** Null for a run that has no baseline, as is `review`. */
   progress: Progress | null;
   review: Review | null;
+  /** The audit that the review rests on. */
+  audit: AuditRecord | null;
 }
 
 /** `briefly` leaves a run that goes on unreviewed, which spares the machine that it is measuring on. */
@@ -33,6 +35,7 @@ export async function readRun(dir: string, { state = readState(dir), briefly = f
   const ending = state ? endingOf(state) : (progress?.stop ?? null);
   // A run that had a baseline and has lost its ledger is reviewed too, and found to have drifted.
   const begun = Boolean(statSync(ledgerPath(dir), { throwIfNoEntry: false })?.size || state?.best);
+  const review = begun && (ending || !briefly) ? await reviewRun({ ledger_path: dir }) : null;
   return {
     dir,
     config,
@@ -43,7 +46,8 @@ export async function readRun(dir: string, { state = readState(dir), briefly = f
     records,
     scored: records.filter(isScored),
     progress,
-    review: begun && (ending || !briefly) ? await reviewRun({ ledger_path: dir }) : null,
+    review,
+    audit: review?.audit.checked ? (records.findLast((record) => record.kind === 'audit') ?? null) : null,
   };
 }
 

@@ -1,9 +1,11 @@
 import { basename } from 'node:path';
 import { MB } from '../core/limits.js';
 import { account } from './account.js';
+import { cases } from './cases.js';
 import { change } from './change.js';
 import { chart } from './chart.js';
 import { figures } from './figures.js';
+import { guards } from './guards.js';
 import { html, localTime, sizeOf } from './html.js';
 import { iterations } from './iterations.js';
 import type { Content } from './page.js';
@@ -19,7 +21,7 @@ const CHANGE_LIMIT = 2 * MB;
 /** What was measured comes first, and the agent's own account last. */
 export async function report(run: Run, { served = false } = {}): Promise<Content> {
   const { id, created_at, repository } = run.config;
-  const before = html`${verdict(run)}${figures(run)}${chart(run)}${await change(run, CHANGE_LIMIT)}`;
+  const before = html`${verdict(run)}${figures(run)}${guards(run)}${chart(run)}${cases(run)}${await change(run, CHANGE_LIMIT)}`;
   const after = html`${reconcileEvidence(run)}${setUp(run)}${account(run)}`;
   const room = BODY_LIMIT - sizeOf(before) - sizeOf(after);
   return {

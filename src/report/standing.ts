@@ -1,4 +1,3 @@
-import { INTERRUPTED } from '../core/ledger/progress.js';
 import type { Verdict } from '../core/review/review.js';
 import type { Run } from './read-run.js';
 
@@ -25,7 +24,7 @@ export function failureOf({ ending, scored }: Run): string | null {
   if (!ending) return null;
   if (ending.signal === 'error') return ending.reason;
   const tries = scored.flatMap((record) =>
-    record.kind === 'iteration' && record.reason !== INTERRUPTED ? record : [],
+    record.kind === 'iteration' && !record.interrupted ? record : [],
   );
   const last = tries.at(-1);
   return last && tries.every(({ reject_gate }) => reject_gate === 'agent_error')

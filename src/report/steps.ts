@@ -1,54 +1,135 @@
-import type { BaselineRecord, IterationRecord, ScoredRecord } from '../core/ledger/records.js';
-import { gain } from '../core/metric/direction.js';
+import type { IterationRecord, ScoredRecord } from '../core/ledger/records.js';
+import { gain, type Direction } from '../core/metric/direction.js';
 import { describeRejection, formatMovement } from '../core/run/wording.js';
-import { formatNumber } from '../core/text.js';
-import { toneOf, type Movement } from './movement.js';
+import { formatChange, formatNumber, listOf, oneLine } from '../core/text.js';
+import { toneOf, type Tone } from './movement.js';
 import type { Run } from './read-run.js';
 
-/** What became of an iteration, as its row and its point in the chart show it. */
+/** `kept` was confirmed alone, and `group` only together with other steps. */
+export type Fate = 'baseline' | 'kept' | 'group' | 'simpler' | 'provisional' | 'rejected';
+
+/** What became of an iteration by the end of the ledger, as its row and its point in the chart show it. */
 export interface Step {
   record: ScoredRecord;
-  fate: 'baseline' | 'kept' | 'rejected';
-  /** A few words for the fate. */
+  fate: Fate;
+  /** A few words for the fate, and what else there is to say of it. */
   label: string;
+  notes: string[];
   value: string;
   /** Of the metric, against what the iteration was compared with. */
-  change: { text: string; interval: string | null; tone: Movement['tone'] } | null;
+  change: { text: string; interval: string | null; tone: Tone } | null;
 }
+
+type Outcome = Pick<Step, 'fate' | 'label'> & { note?: string };
+
+export const isOnBranch = ({ fate }: Step): boolean => ['kept', 'group', 'simpler'].includes(fate);
+
+/** How many changes are on the branch. The last test of a working line has a row, and is no change of its own. */
+export const keptIn = (steps: Step[]): number =>
+  new Set(steps.flatMap(({ record }) => (record.verdict === 'accept' ? membersOf(record) : []))).size;
 
 export function stepsOf({ scored, progress }: Run): Step[] {
   if (!progress) return [];
+  const { direction } = progress.baseline.metric;
+  const tried = scored.filter((record) => record.kind === 'iteration');
+  const sequels = sequelsOf(tried);
+  const onLine = new Set(progress.line.steps.map(({ iteration }) => iteration));
+  const hasGroups = tried.some((record) => record.verdict === 'accept' && membersOf(record).length > 1);
+
   let incumbent: ScoredRecord = progress.baseline;
   return scored.map((record) => {
-    if (record.kind === 'baseline')
-      return {
-        record,
-        fate: 'baseline',
-        label: 'baseline',
-        value: formatNumber(record.a?.value),
-        change: null,
-      };
-    const numbers = numbersOf(record, incumbent, progress.baseline);
-    if (record.verdict === 'reject')
-      return {
-        record,
-        fate: 'rejected',
-        label: describeRejection(record.reject_gate ?? 'rejected'),
-        ...numbers,
-      };
-    incumbent = record;
-    return { record, fate: 'kept', label: 'kept', ...numbers };
+    if (record.kind === 'baseline') {
+      const value = formatNumber(record.a?.value);
+      return { record, fate: 'baseline', label: 'baseline', notes: [], value, change: null };
+    }
+    const { iteration, verdict, provisional, retry_of, duplicate_of, groundwork, flaky } = record;
+    const sequel = sequels.get(iteration);
+    const { note, ...outcome } =
+      verdict === 'accept'
+        ? ofAccepted(record, hasGroups)
+        : provisional
+          ? ofProvisional(iteration, sequel, onLine.has(iteration))
+          : ofRejected(record, sequel);
+    const notes = [
+      retry_of !== null && `iteration ${retry_of} tried again, with no model call`,
+      duplicate_of !== null && `the same change as iteration ${duplicate_of}`,
+      groundwork !== null && `groundwork for: ${oneLine(groundwork, 120)}`,
+      note,
+      flaky.length > 0 && `flaky: ${oneLine(listOf(flaky, 3))}`,
+    ].filter((text) => typeof text === 'string');
+    const numbers = numbersOf(record, incumbent, direction);
+    if (verdict === 'accept') incumbent = record;
+    return { record, ...outcome, notes, ...numbers };
   });
+}
+
+/** For each iteration, the last later one that carried it, dropped it or tried it again. */
+const sequelsOf = (tried: IterationRecord[]) =>
+  new Map(
+    tried.flatMap((record) =>
+      [...record.steps, ...record.dropped, record.retry_of].map((earlier) => [earlier, record] as const),
+    ),
+  );
+
+/** The changes that a kept record put on the branch. */
+function membersOf({ iteration, steps, dropped, retry_of }: IterationRecord): number[] {
+  const isLastTest = retry_of !== null && [...steps, ...dropped].includes(retry_of);
+  return isLastTest ? steps : [...steps, iteration];
+}
+
+function ofAccepted(record: IterationRecord, hasGroups: boolean): Outcome {
+  const members = membersOf(record);
+  if (record.kept_for === 'simpler')
+    return { fate: 'simpler', label: 'kept as simpler', note: 'it removes code, and is no worse' };
+  const group = members.length > 1 ? `iterations ${listOf(members.map(String), 10)}` : null;
+  if (record.kept_for === 'gates') {
+    const note = `more gates pass${group ? `, with ${group} together` : ''}`;
+    return { fate: group ? 'group' : 'kept', label: 'kept for gates', note };
+  }
+  return group
+    ? { fate: 'group', label: 'kept in a group', note: `the change is that of ${group} together` }
+    : { fate: 'kept', label: 'kept', note: hasGroups ? 'confirmed alone' : undefined };
+}
+
+function ofProvisional(iteration: number, sequel: IterationRecord | undefined, isOnLine: boolean): Outcome {
+  if (sequel?.verdict === 'accept' && sequel.steps.includes(iteration)) {
+    const when = `in iteration ${sequel.iteration}`;
+    return membersOf(sequel).length > 1
+      ? {
+          fate: 'group',
+          label: 'kept in a group',
+          note: `not confirmed alone, but as part of a group ${when}`,
+        }
+      : { fate: 'kept', label: 'kept', note: `confirmed alone ${when}` };
+  }
+  if (isOnLine)
+    return {
+      fate: 'provisional',
+      label: 'provisional',
+      note: 'agents build on it, but it is not confirmed and not on the branch',
+    };
+  const note = `provisional until ${sequel ? `iteration ${sequel.iteration}` : 'a new gate was approved'}`;
+  return { fate: 'rejected', label: 'given up', note };
+}
+
+function ofRejected(record: IterationRecord, sequel: IterationRecord | undefined): Outcome {
+  const { interrupted, inconclusive, reject_gate } = record;
+  const label = interrupted
+    ? 'interrupted'
+    : inconclusive
+      ? 'inconclusive'
+      : describeRejection(reject_gate ?? 'rejected');
+  return { fate: 'rejected', label, note: sequel && `tried again in iteration ${sequel.iteration}` };
 }
 
 function numbersOf(
   record: IterationRecord,
   incumbent: ScoredRecord,
-  { metric: { direction } }: BaselineRecord,
+  direction: Direction,
 ): Pick<Step, 'value' | 'change'> {
   const value = record.a?.value;
-  // A change that is kept for passing more gates has no gain in its record, and may have cost some of the metric.
-  const before = incumbent.machine === record.machine ? incumbent.a?.value : undefined;
+  // A change that is kept for passing more gates may have no gain in its record, and have cost some of the metric.
+  const before = record.from ?? (incumbent.machine === record.machine ? incumbent.a?.value : undefined);
   const gained =
     record.gain?.estimate ??
     (value === undefined || before === undefined ? null : gain(direction, before, value));
@@ -57,10 +138,8 @@ function numbersOf(
   const sign = direction === 'max' ? 1 : -1;
   const { to, change } = formatMovement(value - sign * gained, value);
   const { low = null, high = null } = record.gain ?? {};
-  // Format 1 recorded an interval even around a single reading.
-  const isRepeated = (record.samples?.candidate.length ?? 0) > 1;
-  const bound = (edge: number) => `${edge > 0 ? '+' : ''}${Number(edge.toPrecision(3))}`;
-  const bounds = low !== null && high !== null && isRepeated ? [sign * low, sign * high] : null;
+  const bound = (edge: number) => formatChange(Number(edge.toPrecision(3)));
+  const bounds = low !== null && high !== null && low !== high ? [sign * low, sign * high] : null;
   const interval =
     bounds &&
     `[${bounds

@@ -42,7 +42,7 @@ export function verdict(run: Run): Html {
       <p>${MEANINGS[standing] ?? whereItIs(run)}</p>
     </div>
     ${failure && html`<pre class="failure">${head(failure, 16_000)}</pre>`}
-    ${standing !== 'DRIFTED' && lead(run)} ${!ending && situations(run)}
+    ${standing !== 'DRIFTED' && lead(run)?.markup} ${!ending && situations(run)}
     <ul class="findings">
       ${review && findings(run, review, standing)}
       ${
@@ -108,12 +108,14 @@ const commands = (steps: NextStep[]) =>
 function findings(run: Run, { verdict, reasons, warnings, not_checked, scope }: Review, standing: Standing) {
   const { ending, progress } = run;
   const isTheVerdict = standing === verdict;
-  const ended = ending && `the run ${describeEnding(ending)}`;
+  const ended = ending && verdict !== 'DRIFTED' && `the run ${describeEnding(ending)}`;
   // Until something is kept, a run that has failed or goes on has nothing to be judged by.
   const isJudged = isTheVerdict || verdict === 'DRIFTED' || Boolean(progress?.incumbent.iteration);
   return [
     isTheVerdict
-      ? reasons.map((text) => html`<li class="reason">${oneLine(text, 2000)}</li>`)
+      ? withoutFigure(reasons, lead(run)?.text).map(
+          (text) => html`<li class="reason">${oneLine(text, 2000)}</li>`,
+        )
       : isJudged &&
         finding('unchecked', ending ? 'Until then' : 'So far', `${verdict}: ${reasons.join('; ')}`),
     warnings.map((text) => finding('warning', 'Warning', text)),
@@ -127,15 +129,21 @@ function findings(run: Run, { verdict, reasons, warnings, not_checked, scope }: 
   ];
 }
 
-/** Where nothing was kept, why not: "broke a gate: 12; no gain: 3". */
+/** The review's first reason opens with the figure that stands above it in large type. */
+function withoutFigure([first = '', ...rest]: string[], figure = ''): string[] {
+  const left = first.startsWith(figure) ? first.slice(figure.length).replace(/^; /, '') : first;
+  return left ? [left, ...rest] : rest;
+}
+
+/** Where nothing was kept, why not: "broke a gate (12), no gain (3)". */
 function rejections(run: Run) {
   const tally = new Map<string, number>();
   for (const { fate, label } of stepsOf(run))
-    if (fate === 'rejected') tally.set(label, (tally.get(label) ?? 0) + 1);
+    if (fate !== 'baseline') tally.set(label, (tally.get(label) ?? 0) + 1);
   const parts = [...tally]
     .sort(([, one], [, other]) => other - one)
     .map(([label, times]) => `${label} (${times})`);
-  return parts.length > 0 && finding('unchecked', 'Rejected', parts.join(', '));
+  return parts.length > 0 && finding('unchecked', 'Not kept', parts.join(', '));
 }
 
 const finding = (kind: 'clean' | 'warning' | 'unchecked', label: string, text: string) =>

@@ -76,7 +76,7 @@ function summary(id: string, run: Run): Html {
         <small>${id}</small>
       </div>
       <small class="when">${localTime(config.created_at)}</small>
-      ${wrong && problem(wrong)} ${standing !== 'DRIFTED' && (lead(run) ?? nothingKept(run))}
+      ${wrong && problem(wrong)} ${standing !== 'DRIFTED' && (lead(run)?.markup ?? nothingKept(run))}
       <small class="totals"
         >${awaiting > 0 && html`<b>${count(awaiting, 'gate')} to approve</b> · `}${count(progress?.last.iteration ?? 0, 'iteration')}
         · ${formatCost(cost)}${costIsNotional(run.dir) && ' (notional)'}</small

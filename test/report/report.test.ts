@@ -49,7 +49,7 @@ test("the verdict comes first and the agent's account last, folded, in a file th
   const verdict = await page.innerText('#verdict');
   for (const part of [
     'PARTIAL',
-    'score 10 to 14, 40% better',
+    'score 10 to 14, 40.0% better',
     'reached its cap of 5 iterations',
     'autoloop resume night --max-iters 10',
     'Not checked',

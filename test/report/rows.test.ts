@@ -53,7 +53,7 @@ test('a change that is kept for passing a gate shows what it cost the metric', a
   const gates = { passed: ['tests', 'docs'], total: 2 };
   const page = await show([{ a: 8.5, kept: true, record: { gain: null, gates } }]);
   expect(await textOf(page, '#iter-1 em.bad')).toEqual(['-1.5']);
-  expect(await textOf(page, '.lead')).toEqual(['score 10 to 8.5, 15% worse']);
+  expect(await textOf(page, '.lead')).toEqual(['score 10 to 8.5, 15.0% worse not audited']);
 });
 
 test('a tiny gain is not rounded away, and a single reading has no interval', async () => {
@@ -63,7 +63,7 @@ test('a tiny gain is not rounded away, and a single reading has no interval', as
     { a: 9, record: { gain: { estimate: -1, low: -2, high: 0 }, samples: once } },
     { a: 9, record: { gain: { estimate: -1, low: -2, high: 0 } } },
   ]);
-  expect(await textOf(page, '.lead')).toEqual(['score 10 to 10.000001, 0.00001% better']);
+  expect(await textOf(page, '.lead')).toEqual(['score 10 to 10.000001, 0.000010% better not audited']);
   expect(await textOf(page, '.rows summary > :nth-child(4)')).toEqual(['10', '10.000001', '9', '9']);
   expect(await textOf(page, '.rows summary > :nth-child(5)')).toEqual(['', '+0.000001', '-1', '-1 [-2, 0]']);
 });

@@ -96,7 +96,7 @@ test("the list has each run's repository, gain, local time and its page's own ve
   const list = await open(home.url, TOKYO);
   const entry = async (id) => (await textOf(list, `#run-${id}`))[0];
   expect(await entry('spoiled')).toMatch(
-    /^PARTIAL parser spoiled 2 Jan 2030, 0?7:00 .* score 10 to 12, 20% better/,
+    /^PARTIAL parser spoiled 2 Jan 2030, 0?7:00 .* score 10 to 12, 20.0% better/,
   );
   expect(await entry('damaged')).toMatch(/^DAMAGED .*run\.json/);
   for (const id of ['crashes', 'capped-crashes']) {

@@ -78,19 +78,20 @@ export function nextSteps({ id, ending, verdict, kept, base }: EndedRun): NextSt
     purpose: 'To read the change',
     command: `git diff ${base?.slice(0, 12) ?? 'HEAD'}...${branch}`,
   };
-  const merge = { purpose: 'To merge it', command: `git merge ${branch}` };
-  const result = kept ? [read, ...(verdict === 'STUCK' ? [] : [merge])] : [];
+  const land = { purpose: 'To make a branch that is ready to merge', command: `autoloop land ${id}` };
+  const result = kept ? [read, ...(verdict === 'STUCK' ? [] : [land])] : [];
   const more = stepsToGoOn(id, ending, verdict);
   return ending.signal === 'error' ? [...more, ...result] : [...result, ...more];
 }
 
 function stepsToGoOn(id: string, ending: Ending, verdict: Verdict | null): NextStep[] {
   const resume = `autoloop resume ${id}`;
+  const anotherNight = `autoloop run --from ${id}`;
   switch (ending.signal) {
     case 'threshold':
-      return [{ purpose: 'To aim higher, change the goal, then', command: 'autoloop run' }];
+      return [{ purpose: 'To aim higher, change the goal, then', command: anotherNight }];
     case 'plateau':
-      return [{ purpose: 'To try again, add ideas to plan.md, then', command: 'autoloop run' }];
+      return [{ purpose: 'To try again, add ideas to plan.md, then', command: anotherNight }];
     case 'stopped':
       return [{ purpose: 'To go on', command: resume }];
     case 'error':
@@ -180,10 +181,4 @@ export function formatMovement(from: number, to: number): { from: string; to: st
   const round = (value: number) => (places > 100 ? value : Number(value.toFixed(places)));
   const change = round(round(to) - round(from));
   return { from: String(round(from)), to: String(round(to)), change: `${change > 0 ? '+' : ''}${change}` };
-}
-
-/** Three digits, and more where those would round a share that is not the whole to 100. */
-export function formatPercent(percent: number): string {
-  const rounded = Number(percent.toPrecision(3));
-  return `${Math.abs(rounded) === 100 ? Number(percent.toPrecision(8)) : rounded}%`;
 }

@@ -99,20 +99,28 @@ function layOut({
     },
   });
   // A dot marks where it was measured, or the metric's line would hide the last step.
-  const measured = iterations.flatMap((_, index) => (typeof series.kept?.[index] === 'number' ? index : []));
-  const split = (name: string) => ({
-    ...line(name, 1.5),
-    points: { ...dots(name, name, 6).points, filter: () => measured },
-  });
+  const split = (name: 'b' | 'c') => {
+    const moves = (series[name] ?? []).flatMap((value, index, all) =>
+      value === all[index - 1] ? [] : index,
+    );
+    return {
+      ...line(`split-${name}`, 1.5),
+      points: { ...dots(`split-${name}`, `split-${name}`, 6).points, filter: () => moves },
+    };
+  };
   // In the order of drawing, so that what was kept lies on top.
   const looks: Record<SeriesName, UPlot.Series> = {
     target: line('muted', 1, [2, 4]),
     beyond: dots('muted', 'card', 7),
     unmeasured: { ...dots('bad', 'card', 7), scale: 'rug' },
-    c: split('split-c'),
-    b: split('split-b'),
+    c: split('c'),
+    b: split('b'),
+    retried: dots('muted', 'card', 18),
     best: line('good', 2.5),
     rejected: dots('faint', 'faint', 6),
+    provisional: dots('card', 'warn', 11),
+    group: dots('good', 'card', 10),
+    simpler: dots('card', 'text', 12),
     kept: dots('card', 'good', 12),
   };
   const drawn = Object.entries(looks).flatMap(([name, look]) => {

@@ -1,4 +1,16 @@
-export type SeriesName = 'best' | 'kept' | 'rejected' | 'beyond' | 'unmeasured' | 'b' | 'c' | 'target';
+export type SeriesName =
+  | 'best'
+  | 'kept'
+  | 'group'
+  | 'simpler'
+  | 'provisional'
+  | 'retried'
+  | 'rejected'
+  | 'beyond'
+  | 'unmeasured'
+  | 'b'
+  | 'c'
+  | 'target';
 
 /** What the page hands to the chart: for each series, one value or none per iteration. */
 export interface Plot {

@@ -7,7 +7,6 @@ import {
   describePendingGate,
   describeRejection,
   formatMovement,
-  formatPercent,
   nextSteps,
 } from '../../../src/core/run/wording.js';
 
@@ -25,15 +24,13 @@ test.each([
   expect(commands({ ending })).toEqual([`autoloop resume n ${flag}`]);
 });
 
-test('every ending offers a command, and a merge only of what was kept and holds up', () => {
+test('every ending offers a command, and a landing only of what was kept and holds up', () => {
   for (const signal of STOP_SIGNALS)
     for (const verdict of ['SHIPPED', 'PARTIAL', 'STUCK', 'DRIFTED'])
       for (const kept of [true, false]) {
         const offered = commands({ ending: { signal, reason: '' }, verdict, kept });
         expect(offered).not.toEqual([]);
-        expect(offered.includes('git merge autoloop/n')).toBe(
-          kept && ['SHIPPED', 'PARTIAL'].includes(verdict),
-        );
+        expect(offered.includes('autoloop land n')).toBe(kept && ['SHIPPED', 'PARTIAL'].includes(verdict));
       }
 });
 
@@ -74,8 +71,4 @@ test('values that differ are printed differently, and add up', () => {
     }),
     { seed: 1 },
   );
-});
-
-test('a percentage is 100 only if it is', () => {
-  expect([17.66, 99.996, 100, 0.00001].map(formatPercent)).toEqual(['17.7%', '99.996%', '100%', '0.00001%']);
 });
