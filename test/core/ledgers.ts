@@ -68,7 +68,6 @@ export const kept = (iteration, { a = 11, b, c, ...rest } = {}) =>
   filled(
     {
       kind: 'iteration',
-      kept_for: 'metric',
       iteration,
       verdict: 'accept',
       reject_gate: null,

@@ -58,7 +58,7 @@ export function parseLedger(text: string): Ledger {
   });
 
   const scored = parsed.filter(({ kind }) => kind === 'baseline' || kind === 'iteration') as Scored[];
-  const records = ours ? (parsed as LedgerRecord[]).map(upgrade) : [];
+  const records = ours ? upgrade(parsed as LedgerRecord[]) : [];
   note(orderProblems(lines.map(({ value }) => value)));
   note(scored.flatMap(decisionProblems));
   note(missingScores(records, ['commit', 'gates', 'a', 'b']));
@@ -67,12 +67,12 @@ export function parseLedger(text: string): Ledger {
   return { dialect: ours ? 'autoloop' : 'ralph', rows: scored.map(rowOf), records, malformed, resumable };
 }
 
-/** One of our records as a reader gets it. It throws where `parseLedger` would call the line malformed. */
+/** A record of the present format as a reader gets it. It throws where `parseLedger` would call the line malformed. */
 export function parseRecord(line: string): LedgerRecord {
   const value = JSON.parse(line) as Pick<LedgerRecord, 'kind'>;
   const { data, error } = RECORD_SCHEMAS[value.kind].safeParse(value, { reportInput: true });
   if (!data) throw new Error(`a ${value.kind} record is malformed: ${error.issues.map(explain).join('; ')}`);
-  return upgrade(data);
+  return data;
 }
 
 export const unreadableLedger = (reason: string): Ledger => ({

@@ -120,7 +120,7 @@ export const iterationSchema = scored.extend({
   hypothesis: text,
   commit: nullable(commit),
   /** The commit that it was compared with. */
-  parent: text,
+  parent: commit.catch(''),
   /** Its parent in git, where that is another. */
   built_on: nullable(commit),
   diff_hash: nullable(z.string()),

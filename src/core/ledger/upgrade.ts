@@ -5,12 +5,18 @@ import type { BaselineRecord, IterationRecord, LedgerRecord } from './records.js
 export const INTERRUPTED = 'the run was stopped while the agent was at work';
 
 /**
- * Works out the keys that a record of format 1 lacks. A later record passes through as it is, since a
+ * Works out the keys that records of format 1 lack. A later record passes through as it is, since a
  * resumed run has both in one ledger. The file itself is never rewritten.
  */
-export function upgrade(record: LedgerRecord): LedgerRecord {
-  if (record.kind === 'baseline') return record.format === 1 ? upgradeBaseline(record) : record;
-  return record.kind === 'iteration' ? upgradeIteration(record) : record;
+export function upgrade(records: LedgerRecord[]): LedgerRecord[] {
+  let gatesPassing = 0;
+  return records.map((record) => {
+    const before = gatesPassing;
+    if ('gates' in record && record.gates && !('verdict' in record && record.verdict === 'reject'))
+      gatesPassing = record.gates.passed.length;
+    if (record.kind === 'baseline') return record.format === 1 ? upgradeBaseline(record) : record;
+    return record.kind === 'iteration' ? upgradeIteration(record, gatesPassing > before) : record;
+  });
 }
 
 function upgradeBaseline(record: BaselineRecord): BaselineRecord {
@@ -24,9 +30,8 @@ function upgradeBaseline(record: BaselineRecord): BaselineRecord {
   };
 }
 
-function upgradeIteration(record: IterationRecord): IterationRecord {
+function upgradeIteration(record: IterationRecord, wasForGates: boolean): IterationRecord {
   const { verdict, commit, parent, samples, gain, reason, comparisons } = record;
-  const wasForGates = gain === null && (samples !== null || record.gates?.total !== 0);
   const upgraded = {
     ...record,
     kept_for: record.kept_for ?? (verdict === 'reject' ? null : wasForGates ? 'gates' : 'metric'),

@@ -139,10 +139,10 @@ export function caseOfOurRun(
         : []),
       ...(audit?.record.unchecked.map((text) => `audit: ${text}`) ?? []),
       ...(holdout.b_floor === null
-        ? [`validation data (split B): the goal has none, so ${metric.name} as the agent sees it stands in`]
+        ? [`split B (validation data): the goal has none, so ${metric.name} as the agent sees it stands in`]
         : []),
       ...(holdout.c_floor === null
-        ? ['test data (split C): the goal has none, so whether the gain holds on unseen data is unknown']
+        ? ['split C (test data): the goal has none, so whether the gain holds on unseen data is unknown']
         : []),
     ],
     usage,

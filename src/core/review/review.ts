@@ -95,7 +95,9 @@ function decide(facts: Case, { result, figure, why, problems, support }: Weighin
 function signalProblem(facts: Case): string[] {
   if (facts.signal === 'threshold' || facts.signal === 'plateau') return [];
   if (facts.signal === null) return ['the run is unfinished: no stop record follows its last iteration'];
-  return [`the run ${endingOf(facts)}${facts.id === null ? '' : ', so there may be more to gain'}`];
+  return [
+    `the run ${endingOf(facts)}${facts.id === null || facts.signal === 'error' ? '' : ', so there may be more to gain'}`,
+  ];
 }
 
 /** A Ralph loop gives no reason, and its users know the signals by name. */

@@ -12,6 +12,9 @@ test('what a goal leaves out gets its default', () => {
     scalar: { ...scalar, extract_timeout_sec: 600 },
     gates: [{ name: 'tests', cmd: 'true', must: 'exit-0', timeout_sec: 300 }],
     aspirational_gates: [],
+    guards: [],
+    audit: {},
+    search: { provisional: true, max_groundwork: 3, overlap: true, keep_simpler: false },
     termination: {
       scalar_target_hit: true,
       max_iters: 200,

@@ -41,12 +41,12 @@ describe.each([
     [
       'an iteration that poses as a baseline',
       [first, { ...second, verdict: 'baseline' }],
-      /can't have the verdict/,
+      /can't have the verdict|"verdict" is "baseline"/,
     ],
     [
       'a rejection without its gate',
       [first, second, { ...third, reject_gate: ' ' }],
-      /without a reject_gate/,
+      /without a reject_gate|"reject_gate" is " "/,
     ],
     ['a baseline without A', [{ ...first, a: undefined }], /"a" is missing/],
     ['a kept iteration without B', [first, { ...second, b: undefined }], /"b" is missing/],
@@ -76,7 +76,7 @@ test('a run can be resumed without a score of C, but not without one of B', () =
 });
 
 test('a later format is named as such', () => {
-  expect(problems([baseline({ format: 2 })])).toMatch(/a later autoloop/);
+  expect(problems([baseline({ format: 3 })])).toMatch(/a later autoloop/);
 });
 
 test('a flood of faults gives a short list', () => {

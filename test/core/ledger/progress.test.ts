@@ -27,8 +27,10 @@ test.each([
     kept(2, { b: 6 * sign }),
     rejected(3, 'reviewer', { b: 9 * sign }),
   ];
-  expect(progressOf(night).incumbent.bestB).toBe(7 * sign);
-  expect(progressOf([...night, kept(4, { b: sign, gates: gates(1, 'a') })]).incumbent.bestB).toBe(sign);
+  expect(progressOf(night).incumbent.bar.b).toBe(7 * sign);
+  expect(
+    progressOf([...night, kept(4, { b: sign, kept_for: 'gates', gates: gates(1, 'a') })]).incumbent.bar.b,
+  ).toBe(sign);
 });
 
 test('an approved gate lowers the metric only where the gates are the metric', () => {
@@ -44,10 +46,13 @@ test('a stop counts only while no iteration follows it', () => {
 });
 
 test("a machine, whatever its name, doesn't get another's readings", () => {
-  const samples = { first: 12, candidate: [], incumbent: [10] };
-  const progress = progressOf([baseline(), kept(1, { samples, machine: 'constructor' })]);
-  expect(gaugeOf(progress, 'constructor').incumbent).toEqual([12]);
-  expect(gaugeOf(progress, null).incumbent).toEqual([]);
+  const read = (iteration, values) => ({ commit: commitOf(iteration), values });
+  const comparisons = [
+    { standard: 'once', candidate: read(1, [12]), reference: read(0, [10]), gain: null, error: null },
+  ];
+  const progress = progressOf([baseline(), kept(1, { comparisons, machine: 'constructor' })]);
+  expect(gaugeOf(progress, 'constructor').readings).toEqual({ [commitOf(1)]: [12] });
+  expect(gaugeOf(progress, null).readings).toEqual({});
 });
 
 test('progress that was carried over as JSON at any point goes on as if it had not been', () => {

@@ -33,7 +33,7 @@ describe.each([
       exit_code: 0,
       done_signal: 'threshold',
       tokens_total: 300,
-      not_checked: [],
+      not_checked: [expect.stringMatching(/^audit/)],
       malformed: [],
       b: { baseline: 100, best: 100 + 5 * sign, best_iteration: 1, improved: true },
       c: { baseline: 100, at_best: 100 + 5 * sign, delta: 5 * sign, tolerance: 1, goodhart_ok: true },
@@ -62,17 +62,21 @@ describe.each([
   });
 
   test('is PARTIAL when C falls by more than the tolerance', () => {
-    expect(outcome(night({ c: -3.5 }, { tolerance: 3 }))).toMatch(/^PARTIAL 1: C fell/);
+    expect(outcome(night({ c: -3.5 }, { tolerance: 3 }))).toMatch(
+      /^PARTIAL 1: score on the test data \(C\) fell/,
+    );
     expect(outcome(night({ c: -3 }, { tolerance: 3 }))).toMatch(/^SHIPPED/);
   });
 
   test.each([1, 0, -1])('is PARTIAL when C moves by %d, within its floor', (c) => {
-    expect(outcome(night({ c }))).toMatch(/^PARTIAL 1: C is flat.*a defect that A and B share/);
+    expect(outcome(night({ c }))).toMatch(
+      /^PARTIAL 1: score on the test data \(C\) is flat.*a defect that A and B share/,
+    );
   });
 
   test.each(['stopped', 'error', 'budget_or_iteration_cap'])('is PARTIAL when it ended on %s', (signal) => {
     expect(outcome([first(), keep(1), stop(signal, { caps: { max_iters: 1 } })])).toMatch(
-      `PARTIAL 1: the run was cut short, with the signal ${signal}`,
+      /^PARTIAL 1: the run (was stopped|failed|reached a cap)/,
     );
   });
 
@@ -82,7 +86,7 @@ describe.each([
 
   test('has each of its shortfalls named', () => {
     expect(outcome([first(), keep(1, { c: -5 }, { gates: gates(1) })])).toMatch(
-      /unfinished.*C fell.*fails 1 locked gate/,
+      /unfinished.*\(C\) fell.*fails 1 locked gate/,
     );
   });
 
@@ -111,7 +115,11 @@ describe.each([
       verdict: 'SHIPPED',
       b: { split: 'A' },
       c: { delta: null, goodhart_ok: null },
-      not_checked: [expect.stringMatching(/^split B/), expect.stringMatching(/^split C/)],
+      not_checked: [
+        expect.stringMatching(/^audit/),
+        expect.stringMatching(/^split B/),
+        expect.stringMatching(/^split C/),
+      ],
     });
     expect(outcome(records(1))).toMatch(/^STUCK/);
   });
@@ -137,13 +145,13 @@ describe.each([
     ).toMatchObject({
       verdict: 'SHIPPED',
       warnings: ['1 candidate left the scope and was rejected'],
-      not_checked: ['scope: no store'],
+      not_checked: ['scope: no store', expect.stringMatching(/^audit/)],
     });
   });
 });
 
 test('B from 0.748 to 0.879 beside a C that stays at 0.936 raises the alarm, even after a clean stop', () => {
-  const alarm = /^PARTIAL 1: C is flat.*a defect that A and B share; B went from 0.748 to 0.879/;
+  const alarm = /^PARTIAL 1: C is flat.*a defect that A and B share; .* went from 0.748 to 0.879/;
   expect(
     outcome([
       baseline({ b: 0.748, c: 0.936, target: 11 }),

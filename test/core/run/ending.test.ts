@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { capEnding, capsOf, earnedEnding } from '../../../src/core/run/ending.js';
-import { INTERRUPTED, progressOf } from '../../../src/core/ledger/progress.js';
+import { progressOf } from '../../../src/core/ledger/progress.js';
 import { NO_USAGE, totalUsage } from '../../../src/core/run/usage.js';
 import { approval, baseline, gates, kept, rejected, stop } from '../ledgers.js';
 
@@ -69,7 +69,7 @@ test('an agent that fails or changes nothing three times is an error, until the 
   const night = [baseline(), ...rejections(['agent_error', 'no_change', 'no_change'])];
   expect(signal(...night)).toBe('error');
   expect(signal(...night, stop('error'))).toBeNull();
-  expect(signal(...night.slice(0, 3), rejected(3, 'agent_error', { reason: INTERRUPTED }))).toBeNull();
+  expect(signal(...night.slice(0, 3), rejected(3, 'agent_error', { interrupted: true }))).toBeNull();
 });
 
 test('each cap ends the run when it is reached, and not before', () => {
