@@ -94,7 +94,6 @@ export const rejected = (iteration, reject_gate = 'no_improvement', rest = {}) =
   kept(iteration, {
     a: 9,
     verdict: 'reject',
-    kept_for: null,
     reject_gate,
     reason: 'it is no better',
     ...rest,
