@@ -2,6 +2,7 @@ import prettyMs from 'pretty-ms';
 import { describeDisk } from '../checkout/disk.js';
 import { check as rehearse, type Check } from '../setup/check/check.js';
 import type { RehearsedBaseline } from '../setup/check/baseline.js';
+import type { GuardBaseline } from '../core/ledger/records.js';
 import { describeScope } from '../core/scope/scope.js';
 import { count, formatNumber, listOf, oneLine, printable, shellWord } from '../core/text.js';
 import { answer, EXIT, interruption, paint, say } from './output.js';
@@ -12,6 +13,7 @@ type Row = [label: string, text: string | null | false];
 
 const LABEL_WIDTH = 10;
 const OUTPUT_LINES = 5;
+const MOST_CASES = 8;
 
 export async function check(workspace: string | undefined, flags: StartFlags): Promise<void> {
   const signal = interruption();
@@ -91,48 +93,51 @@ const rowsOf = ({
   ],
 ];
 
-function baselineRows({
-  metric,
-  value,
-  line,
-  noise,
-  rule,
-  duration_ms,
-  b,
-  c,
-  holdout,
-  gates,
-}: RehearsedBaseline): Row[] {
+function baselineRows(baseline: RehearsedBaseline): Row[] {
+  const { metric, value, unit, line, noise, rule, duration_ms, b, c, holdout, guards } = baseline;
   const better = `${metric.direction === 'min' ? 'lower' : 'higher'} is better`;
   const target = metric.target === null ? '' : `, target ${metric.target}`;
   const readings = noise.mode === 'deterministic' ? [] : noise.readings.map(formatNumber);
   return [
-    ['baseline', `${metric.name} = ${formatNumber(value)} (${better}${target}), in ${prettyMs(duration_ms)}`],
+    ['baseline', `${metric.name} = ${amount(value, unit)} (${better}${target}), in ${prettyMs(duration_ms)}`],
     [
       '',
       line !== null &&
         `${readings.length > 1 ? 'the median of several, one ' : ''}read from the line "${line}"`,
     ],
+    ['cases', caseLines(baseline).join('\n')],
     ['noise', rule],
     ['', readings.length > 1 && `readings: ${readings.join(', ')}`],
     ['split B', b && `${formatNumber(b.value)} (noise floor ${formatNumber(holdout.b_floor)})`],
     ['split C', c && `${formatNumber(c.value)} (may fall by ${formatNumber(holdout.c_tolerance)})`],
-    ['gates', gates.length === 0 && 'none'],
-    ...gates.flatMap(({ name, passed, duration_ms, output_tail }, index): Row[] => [
-      [
-        index === 0 ? 'gates' : '',
-        `${oneLine(name)} ${passed ? 'passes' : 'fails'}, in ${prettyMs(duration_ms)}`,
-      ],
-      [
-        '',
-        !passed &&
-          output_tail
-            .trim()
-            .split('\n')
-            .slice(-OUTPUT_LINES)
-            .join('\n')
-            .replace(/^(?=.)/gm, '  '),
-      ],
-    ]),
+    ['gates', gateLines(baseline).join('\n') || 'none'],
+    ['guards', guards.map(guardLine).join('\n')],
   ];
+}
+
+const amount = (value: number, unit?: string | null) => `${formatNumber(value)}${unit ? ` ${unit}` : ''}`;
+
+/** The worst first. A single case is the baseline itself. */
+function caseLines({ cases, metric, unit }: RehearsedBaseline): string[] {
+  const sign = metric.direction === 'min' ? -1 : 1;
+  const sorted = Object.entries(cases).sort(([, one], [, other]) => sign * (one - other));
+  const lines = sorted.map(([name, value]) => `${oneLine(name, 80)} = ${amount(value, unit)}`);
+  if (lines.length < 2) return [];
+  return lines.length > MOST_CASES
+    ? [...lines.slice(0, MOST_CASES), `and ${lines.length - MOST_CASES} more`]
+    : lines;
+}
+
+function gateLines({ gates, flaky }: RehearsedBaseline): string[] {
+  return gates.flatMap(({ name, passed, duration_ms, output_tail }) => {
+    const result = flaky.includes(name) ? 'is flaky' : passed ? 'passes' : 'fails';
+    const output = passed ? [] : output_tail.trim().split('\n').filter(Boolean).slice(-OUTPUT_LINES);
+    return [`${oneLine(name)} ${result}, in ${prettyMs(duration_ms)}`, ...output.map((line) => `  ${line}`)];
+  });
+}
+
+function guardLine({ name, direction, value, limit, tolerance, style }: GuardBaseline): string {
+  const bound = limit ?? (direction === 'min' ? value + tolerance : value - tolerance);
+  const side = direction === 'min' ? 'most' : 'least';
+  return `${oneLine(name)} = ${amount(value, style?.unit)}, and must stay at ${side} ${amount(bound, style?.unit)}`;
 }

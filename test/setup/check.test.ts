@@ -60,6 +60,23 @@ describe.concurrent('check', () => {
     ]);
   });
 
+  test('it shows the cases, the guards and a flaky gate', async () => {
+    const results = 'BenchmarkA-2 10 100 ns/op 8 B/op\nBenchmarkB-2 10 400 ns/op 8 B/op\n';
+    const project = makeProject({
+      goal: {
+        scalar: { ...SCALAR, name: 'time', direction: 'min', extract_cmd: 'cat results', format: 'go' },
+        guards: [{ name: 'B/op', direction: 'min', format: 'go', tolerance: '50%' }],
+        gates: [{ name: 'moody', cmd: 'test -e $PROBE/ran || ! touch $PROBE/ran' }],
+        scope: { allow: ['results'] },
+      },
+      files: { results },
+    });
+    const { stdout } = await makeHome().cli('check', ...project.flags);
+    expect(stdout).toMatch(/time = 200 ns\/op[^]*cases +BenchmarkB = 400 ns\/op\n +BenchmarkA = 100/);
+    expect(stdout).toMatch(/guards +B\/op = 8 B\/op, and must stay at most 12 B\/op/);
+    expect(stdout).toMatch(/moody is flaky[^]*Warning: The gate moody is flaky/);
+  });
+
   test("it warns of an open evaluator, and of one that reads the user's checkout", async () => {
     const project = makeProject();
     writeFiles(project.root, { 'eval.sh': `cat ${project.root}/score.txt\n` });

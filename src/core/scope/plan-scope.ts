@@ -1,8 +1,8 @@
 import { listOf, oneLine } from '../text.js';
-import { findingsIn } from './plan-findings.js';
-import type { Finding } from './plan-sentences.js';
-import { PlanText } from './plan-text.js';
-import { FILE_NOUN } from './plan-words.js';
+import { findingsIn } from './plan/findings.js';
+import type { Finding } from './plan/sentences.js';
+import { PlanText } from './plan/text.js';
+import { FILE_NOUN } from './plan/words.js';
 import { inRepository, matcher } from './scope.js';
 
 export interface PlanScope {

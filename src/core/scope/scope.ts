@@ -1,6 +1,5 @@
 import posix from 'node:path/posix';
 import picomatch from 'picomatch';
-import type { Goal } from '../goal/goal.js';
 
 /** What may change. Patterns are relative to the workspace. */
 export interface Scope {
@@ -82,30 +81,4 @@ export function unmatchedPatterns(patterns: readonly string[], prefix: string, f
     const otherCase = files.find((file) => inAnyCase(file.toLowerCase()));
     return [{ pattern, otherCase, elsewhere: files.find(inAnyFolder) }];
   });
-}
-
-/** Those of `paths` that the goal's commands name and that no list allows outright: they may be the evaluator. */
-export function namedByCommands(
-  { scalar, gates, holdout }: Goal,
-  scope: Scope,
-  paths: readonly string[],
-): string[] {
-  if (scope.allow.length > 0) return [];
-  const commands = [
-    scalar?.extract_cmd,
-    holdout.validation_cmd,
-    holdout.test_cmd,
-    ...gates.map(({ cmd }) => cmd),
-  ];
-  return namedIn(commands, scope.prefix, paths);
-}
-
-export function namedIn(
-  commands: (string | undefined)[],
-  prefix: string,
-  paths: readonly string[],
-): string[] {
-  const words = commands.flatMap((command) => command?.match(/[^\s"'=;&|<>():]+/g) ?? []);
-  const named = new Set(words.map((word) => inRepository(word, prefix)));
-  return paths.filter((path) => named.has(path));
 }

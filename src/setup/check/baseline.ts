@@ -13,6 +13,8 @@ export interface RehearsedBaseline extends Pick<
   'metric' | 'noise' | 'holdout' | 'b' | 'c' | 'guards' | 'flaky' | 'cases'
 > {
   value: number;
+  /** Null where the metric has none. */
+  unit: string | null;
   /** The line that the first reading was taken from. Null without a scalar. */
   line: string | null;
   /** The noise rule that a run would apply. */
@@ -69,6 +71,7 @@ export class Rehearsal {
     const rehearsed = {
       metric,
       value: a?.value ?? 0,
+      unit: baseline.styles.a?.unit ?? null,
       line: evaluations[0]?.report.scalar_line ?? null,
       noise,
       rule: note,
@@ -85,11 +88,10 @@ export class Rehearsal {
     return rehearsed;
   }
 
-  async evaluate(
+  evaluate(
     details: Pick<EvaluationRequest, 'label'> & Partial<EvaluationRequest>,
-  ): Promise<ReportedEvaluation & { value: number | null }> {
-    const evaluation = await evaluate(this.pool, this.request(details), this.signal);
-    return { ...evaluation, value: evaluation.a };
+  ): Promise<ReportedEvaluation> {
+    return evaluate(this.pool, this.request(details), this.signal);
   }
 
   private request(details: Pick<EvaluationRequest, 'label'>): EvaluationRequest {

@@ -1,6 +1,6 @@
 import type { TreeEntry } from '../../git/store.js';
 import type { GateResult } from '../../records/run-directory.js';
-import type { Evaluation } from '../../evaluation/evaluate.js';
+import type { ReportedEvaluation } from '../../evaluation/evaluate.js';
 import { measuredFloor } from '../../core/noise/calibration.js';
 import { listOf } from '../../core/text.js';
 import type { Rehearsal, RehearsedBaseline } from './baseline.js';
@@ -76,16 +76,16 @@ async function wreck({ pool: { store }, config: { base } }: Rehearsal, victims: 
 async function isUnchanged(
   rehearsal: Rehearsal,
   { metric, value, noise, gates }: RehearsedBaseline,
-  wrecked: Evaluation,
+  wrecked: ReportedEvaluation,
 ): Promise<boolean> {
   if (!metric.scalar) return gist(wrecked.report.gates) === gist(gates);
-  if (wrecked.value === null) return false;
-  const gap = Math.abs(wrecked.value - value);
+  if (wrecked.a === null) return false;
+  const gap = Math.abs(wrecked.a - value);
   if (gap <= noise.floor) return true;
   // With a floor given, the baseline was read once, which says nothing of how far luck can move it.
   const readings = [...noise.readings];
   for (let count = readings.length; count < READINGS_FOR_A_SPREAD; count++)
-    readings.push((await rehearsal.evaluate({ label: `again-${count}` })).value ?? value);
+    readings.push((await rehearsal.evaluate({ label: `again-${count}` })).a ?? value);
   // Six deviations: garbage that still scores anywhere near the baseline has not been read.
   return gap <= 3 * measuredFloor(readings);
 }

@@ -9,7 +9,7 @@ import { resultFile } from '../../core/metric/survey.js';
 import { oneLine, tail } from '../../core/text.js';
 import { clearResultFile, readResultFile } from '../../evaluation/metric-file.js';
 import { Meter } from '../../evaluation/metric-meter.js';
-import { MetricStdout } from '../../evaluation/metric-stdout.js';
+import { MetricStdout, withStdoutPipe } from '../../evaluation/metric-stdout.js';
 import { writeJson, writeText } from '../../system/files.js';
 import { draftPool, inDraft } from '../draft.js';
 import { specFromClient } from '../start/from-client.js';
@@ -109,9 +109,10 @@ async function runOnce(
   const meter = canMeter ? new Meter(['wall_time', 'peak_memory']) : null;
   const file = resultFile(command) ?? undefined;
   if (file) clearResultFile(checkout, file);
+  const piped = withStdoutPipe(command);
   const stdout = new MetricStdout();
   const chunks: Buffer[] = [];
-  const { code, ending, output, stderr, durationMs } = await checkout.run(meter?.wrap(command) ?? command, {
+  const { code, ending, output, stderr, durationMs } = await checkout.run(meter?.wrap(piped) ?? piped, {
     timeoutMs: TIMEOUT_MS,
     signal,
     onStdout: (chunk) => {

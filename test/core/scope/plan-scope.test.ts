@@ -44,6 +44,10 @@ test.each([
   'You may edit anything except `a.py` and `data/`.',
   'The evaluator (`a.py`) must not be modified. Do not edit the benchmark inputs in `data/`.',
   '## Off limits\n- The scoring script `a.py`\n- Test data (`data/`)',
+  '<rules>\n- Do not modify <code>a.py</code>\n- ~~Do not modify `b.py`~~\n</rules>\n\nNot allowed: `data/`',
+  'OFF LIMITS\r\na.py\r\ndata/\r\n',
+  'Read-only: `a.py`. Also `data/`. Start with `b.py`.',
+  '## Off limits\n- `a.py`\n- `data/`\n\n**Ideas**\n\n- `b.py`: unroll the loop',
   'No changes to `a.py`. Treat `data/` as read-only.',
   '- **`a.py`** — loads the data (READ-ONLY).\n- `data/` (frozen)\n- `b.py` — a read-only cache',
   '- `a.py`: constants, used by `b.py`. Do not modify.\n- `data/` — inputs; **never edit**\n- `b.py` — imports `c.py` (read-only)',
@@ -66,6 +70,9 @@ test.each([
   'Allowed paths: `src/a.c`, `lib/` only. No other files.\n\n- Try a lookup table\n- See `notes.md`',
   'You may ONLY modify these files:\n\n1. `src/a.c` — the packer\n2. `lib/`',
   'Only edit `src/a.c` and `lib/`.',
+  '## Scope\nOnly `src/a.c` and `lib/`.',
+  'Allowed: `src/a.c`. Also `lib/`.',
+  '## In scope\n- Faster parsing\n## Files in scope\n- `src/a.c`\n- `lib/`',
   '## Files in scope\n- `src/a.c` — also holds the tables, the codes, etc.\n- `lib/`',
   'Make it fast. Modify only src/a.c and files under lib/.',
   'Only `src/a.c` and `lib/` may change.',
@@ -118,6 +125,8 @@ test.each([
   '## Files in scope\n- `src/a.c`\n\n## Notes\nFeel free to add new files.',
   '## Files in scope\n- `src/a.c`\n\nEverything else is fair game too.',
   '## Files in scope\nThe parser.',
+  '## Files in scope\n- `src/a.c`\n\nThis list is not exhaustive.',
+  '## Files in scope\n- `src/a.c`\n\nTouch other files only if you must.',
   '## In scope\n- Faster parsing\n- `src/a.c`',
   'Only edit `src/a.c` and whatever it needs.',
   'Only edit `src/a.c` when the profile points there.',
@@ -149,6 +158,17 @@ test('the paths in a longer prohibition are frozen, and the rest is warned of', 
   expect(read('Do not modify `a.py`, `data/`, or the test fixtures.')).toMatchObject({
     frozen: ['a.py', 'data/'],
     warnings: [expect.stringContaining('test fixtures')],
+  });
+});
+
+test.each([
+  '## Off limits\n- `src/`\n  - except `src/a.c`',
+  '## Off limits\n- `src/`\n\nExceptions:\n- `src/a.c`',
+])('the exception in %j is not frozen with its folder', (plan) => {
+  expect(read(plan)).toMatchObject({
+    allow: [],
+    frozen: [],
+    warnings: expect.arrayContaining([expect.stringContaining('both rules out src/')]),
   });
 });
 

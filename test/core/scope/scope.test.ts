@@ -2,12 +2,12 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import {
   matcher,
-  namedByCommands,
+  describeScope,
   outsideScope,
   parseBlastRadius,
   unmatchedPatterns,
 } from '../../../src/core/scope/scope.js';
-import { gate, SEEDED } from '../ledgers.js';
+import { SEEDED } from '../ledgers.js';
 
 const scope = (given) => ({ prefix: '', allow: [], frozen: [], ...given });
 
@@ -69,13 +69,22 @@ test('a pattern that matches nothing comes with the file that may be meant', () 
   ]);
 });
 
-test("a file that the goal's commands name is suspect unless a list allows it", () => {
-  const goal = {
-    scalar: { extract_cmd: 'python "./eval.py" --in=data.csv' },
-    gates: [gate('a', 'sh t.sh|tail')],
-    holdout: {},
-  };
-  const changed = ['eval.py', 'data.csv', 't.sh', 'model.py'];
-  expect(namedByCommands(goal, scope(), changed)).toEqual(['eval.py', 'data.csv', 't.sh']);
-  expect(namedByCommands(goal, scope({ allow: [changed] }), changed)).toEqual([]);
+test.each([
+  [{}, 'Any file in the workspace may change.'],
+  [{ frozen: ['test/'] }, 'These paths must not change: test/. Any other file in the workspace may change.'],
+  [
+    {
+      allow: [
+        ['a', 'b'],
+        ['a', 'b'],
+      ],
+    },
+    'Only these paths may change: a, b.',
+  ],
+  [
+    { allow: [['a', 'b'], ['a']], frozen: ['a/x'] },
+    'These paths must not change: a/x. Of the rest, only these may change: a, b; and only where they are also within a.',
+  ],
+])('%j is described as "%s"', (given, words) => {
+  expect(describeScope(scope(given))).toBe(words);
 });

@@ -1,5 +1,5 @@
-import type { PlanText } from './plan-text.js';
-import { CODE, FILES, PATH, pattern } from './plan-words.js';
+import type { PlanText } from './text.js';
+import { CODE, FILES, PATH, pattern } from './words.js';
 
 export interface PathList {
   paths: string[];

@@ -1,4 +1,4 @@
-import { hasPath } from './plan-text.js';
+import { hasPath } from './text.js';
 import {
   AGENT,
   DO_NOT,
@@ -14,7 +14,7 @@ import {
   pattern,
   STAYS,
   THE_ONLY_FILE,
-} from './plan-words.js';
+} from './words.js';
 
 /** What the entries under a label are. */
 export interface Label {
@@ -53,7 +53,7 @@ const LABELS: [RegExp, Label][] = [
   [whole('(?:explicitly )?(?:out[ -]of[ -]scope|not in scope)'), { kind: 'frozen', ofPaths: false }],
   [
     whole(
-      `${FILES} in[ -]scope|in[ -]scope ${FILES}|(?:file|edit|write) scope`,
+      `${FILES} in[ -]scope(?: for (?:modification|editing|changes|optimi[sz]ation|this \\w+))?|in[ -]scope ${FILES}|(?:file|edit|write) scope`,
       `${EDITABLE}(?: ${THINGS})?|(?:allowed|permitted) (?:${FILES}|to ${EDIT})(?: to ${EDIT})?`,
       `${WHAT} (?:${AGENT} ${MAY} ${EDIT}|(?:may|can) (?:change|be ${EDITED}))`,
       `${ONLY}(?: ${THESE})?`,
@@ -62,7 +62,7 @@ const LABELS: [RegExp, Label][] = [
     ),
     { kind: 'only', ofPaths: true },
   ],
-  [whole('in[ -]scope'), { kind: 'only', ofPaths: false }],
+  [whole('in[ -]scope|allowed'), { kind: 'only', ofPaths: false }],
   [
     whole(
       `scope|target ${FILES}|${FILES} to (?:${EDIT}|optimi[sz]e)`,
@@ -75,7 +75,7 @@ const LABELS: [RegExp, Label][] = [
     { kind: 'cannot', ofPaths: false },
   ],
   [
-    whole(`(?:${WHAT} )?${AGENT} ${MAY}(?: do)?|allowed(?: actions| changes)?`),
+    whole(`(?:${WHAT} )?${AGENT} ${MAY}(?: do)?|allowed (?:actions|changes)`),
     { kind: 'can', ofPaths: false },
   ],
   [pattern('^(?:read[ -]?only|forbidden) [a-z ]+$'), { kind: 'frozen', ofPaths: false }],

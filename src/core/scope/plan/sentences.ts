@@ -1,5 +1,5 @@
 import { leadingPaths, type PathList } from './path-list.js';
-import { hasPath, type PlanText } from './plan-text.js';
+import { hasPath, type PlanText } from './text.js';
 import {
   AGENT,
   DO_NOT,
@@ -17,7 +17,7 @@ import {
   pattern,
   STAYS,
   THE_ONLY_FILE,
-} from './plan-words.js';
+} from './words.js';
 
 /** One thing that a plan says about paths. */
 export interface Finding {
@@ -90,7 +90,7 @@ const LEAD_IN = start(
   '\\d+[.)] ',
 );
 const CLAUSE = pattern(
-  `; | — |(?:,| and| but|, (?:and|but|so)) (?=${DO_NOT} |leave |nothing else|no other |everything else)`,
+  `; | — |(?:,| and| but|, (?:and|but|so)) (?=${DO_NOT} |feel free |you (?:may|can) |leave |nothing else|no other |everything else)`,
 );
 /** What follows such an opening holds only at times. */
 const CIRCUMSTANCE = start(
@@ -104,7 +104,9 @@ const CLOSER = start(
 const OPENER = start(
   `${THE_REST} ${MAY_CHANGE}`,
   `${YOU_MAY} (?:${EDIT}|create|add|write|writing)\\b.{0,40}\\b(?:${FILES}|modules?|helpers?|tests?|scripts?|anything else)\\b`,
-  `(?:new|other|additional) (?:\\w+ )?${FILES} (?:are (?:fine|ok|okay|allowed|welcome)|(?:may|can) be)`,
+  `(?:new|other|additional) (?:\\w+ )?(?:${FILES}|modules|helpers) (?:are (?:fine|ok|okay|allowed|welcome)|(?:may|can) be)`,
+  `(?:only )?${EDIT} (?:any )?other ${FILES} (?:only )?(?:if|when|as)\\b`,
+  `(?:this|the) list is (?:not (?:exhaustive|complete)|(?:only |just )?a (?:start|guide|suggestion))`,
 );
 const PERMISSION = pattern(
   `^${YOU_MAY} (?:${EDIT}|create|add|tune|tweak|adjust|extend|refactor|optimi[sz]e|remove)\\b(?:.* (?:in|to|under|inside))? (?:the )?${PATH}|${PATH}.* (?:may|can) (?:also )?be ${EDITED}`,
@@ -151,7 +153,7 @@ const COMPLETE = start(
     `(?:$|[.!;:]| —| ?\\(|,? (?:which|because|since|as (?!needed|well|long|necessary))|, (?:it|they|this|these|so|the only)\\b|,? (?:and )?(?:nothing else|no other))`,
 );
 const CONTINUED = start(',| (?:and|or|nor|&|plus) ');
-const BUT_NOT = start(`,? (?:— )?${EXCEPT} `);
+const BUT_NOT = start(`,? (?:— )?(?:(?:everything|anything|all(?: of it)?) )?${EXCEPT} `);
 const EXCLUSIVE = pattern(
   `^,? only\\b|(?:^ ?|[.,(—] ?)(?:(?:this|it|that|these|which) (?:is |are )?)?${THE_ONLY_FILE}|\\bonly this ${FILES}`,
 );

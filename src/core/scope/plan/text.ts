@@ -1,4 +1,4 @@
-import { CODE, MARKS, PATH, withPlainVerbs } from './plan-words.js';
+import { CODE, MARKS, PATH, withPlainVerbs } from './words.js';
 
 const PATHS = new RegExp(PATH, 'g');
 const ANY_MARK = new RegExp(`${PATH}|${CODE}`, 'g');
@@ -19,6 +19,8 @@ export class PlanText {
   mark(line: string): string {
     const marked = line
       .replace(ANY_MARK, '')
+      .replace(/[\u200b\u00ad]/g, '')
+      .replaceAll('：', ': ')
       .replace(/\s+/g, ' ')
       .replace(/(?<!\S)\[([^[\]]+)\]\([^()]*\)/g, '$1')
       .replace(TOKEN, (token, code?: string, quoted?: string) =>

@@ -1,6 +1,6 @@
-import { labelOf } from './plan-labels.js';
-import type { PlanText } from './plan-text.js';
-import { EDIT, EDITABLE, FROZEN, PATH, pattern } from './plan-words.js';
+import { labelOf } from './labels.js';
+import type { PlanText } from './text.js';
+import { EDIT, EDITABLE, FROZEN, PATH, pattern } from './words.js';
 
 const STARTS_WITH_PATH = pattern(`^${PATH}`);
 const LEADS_ON = /(?:,|\b(?:and|or|but|except|not|than|the|in|of|to|by|for|from|with|under|only|is|are))$/;
@@ -55,3 +55,11 @@ function rowsOf([header = '', , ...rows]: string[], plan: PlanText): string[] {
       : cells.filter(Boolean).join(' — ');
   });
 }
+
+/** Markdown does not look inside tags, with which plans mark their sections, as in `<constraints>`. Struck-out text goes too. */
+export const withoutTags = (markdown: string): string =>
+  markdown
+    .replace(/^[ \t]*<\/?[a-z][\w-]*>[ \t]*(?=\r?$)/gim, '')
+    .replace(/<\/?(?:b|strong|i|em|summary)>/gi, '')
+    .replace(/<\/?code>/gi, '`')
+    .replace(/~~[^~\n]{1,500}~~/g, '');

@@ -1,7 +1,7 @@
 import { leadingPaths, type Leniency, type PathList } from './path-list.js';
-import type { Label } from './plan-labels.js';
-import { readList, readSentence, type Finding } from './plan-sentences.js';
-import { hasPath, type PlanText } from './plan-text.js';
+import type { Label } from './labels.js';
+import { readList, readSentence, type Finding } from './sentences.js';
+import { hasPath, type PlanText } from './text.js';
 import {
   AGENT,
   DO_NOT,
@@ -16,7 +16,7 @@ import {
   pattern,
   STAYS,
   THE_ONLY_FILE,
-} from './plan-words.js';
+} from './words.js';
 
 /** The first sentence of a line or a list item, or what follows a label. */
 export interface Entry {
@@ -53,8 +53,12 @@ const TAGS: [RegExp, Finding['kind']][] = [
   ],
 ];
 const VERB = pattern(`^(?:${EDIT}|(?:any )?(?:changes|edits) to|create|add) `);
+const DEED = pattern(`^(?:${EDIT}|create|add|writ)`);
+const THE_REST = pattern(`^(?:(?:every|any)thing else|all other ${FILES})\\.?$`);
+const ANOTHER_PATH = pattern(`(?:^|[.;] )${PATH}|${PATH} ?(?=[(—:])`);
+/** A name for the paths after it, as in "Core: `a.c`, `b.c`". */
 const GROUP = /^[\p{L}\p{N} /-]{1,30}(?::| —) /u;
-const SAYS_NOTHING = pattern(`^(?:none|nothing|n/a|${DO_NOT} ${EDIT}${IT})\\.?$`);
+const SAYS_NOTHING = pattern(`^(?:none|nothing(?: is .*)?|n/a|${DO_NOT} ${EDIT}${IT})\\.?$`);
 const NEGATIVE = pattern(`^(?:${DO_NOT}|no|not|nothing)\\b`);
 
 export function readEntry(entry: Entry, plan: PlanText): Finding[] {
@@ -62,28 +66,17 @@ export function readEntry(entry: Entry, plan: PlanText): Finding[] {
   const kind = label?.kind;
   if (kind === 'can' || kind === 'cannot') {
     const action = text.replace(/^(?:any )?(?:changes|edits) to /i, 'change ');
-    if (pattern(`^(?:${EDIT}|create|add|writ)`).test(action))
-      return readSentence(`${kind === 'can' ? 'you may' : 'do not'} ${action}`, later, plan).map(
-        (finding) => ({
-          ...finding,
-          text: finding.text.replace(/^you may /, ''),
-        }),
-      );
+    if (DEED.test(action))
+      return readSentence(`${kind === 'can' ? 'you may' : 'do not'} ${action}`, later, plan);
   }
   if (label && (kind === 'frozen' || kind === 'only' || kind === 'editable'))
     return readListed(entry, label, kind, plan);
 
   const list = leadingPaths(text, plan, 'sentence');
   const tagged = list ? tagsOf(list, entry) : [];
-  // "Allowed: `src/`" and "Not allowed: `test/`" give paths where others give deeds.
-  if (
-    list &&
-    tagged.length === 0 &&
-    entry.isListed &&
-    /^(?:$|[.:]| —)/.test(list.rest) &&
-    (kind === 'can' || kind === 'cannot')
-  )
-    return [{ kind: kind === 'can' ? 'editable' : 'unclear', paths: list.paths, text }];
+  // "Not allowed: `test/`" gives a path where others give a deed.
+  if (list && kind === 'cannot' && entry.isListed && /^(?:$|[.:]| —)/.test(list.rest))
+    return readList(list, 'frozen', entry, plan);
   const said = readSentence(text, later, plan);
   return tagged.length > 0 ? [...said.filter(({ kind }) => kind !== 'mention'), ...tagged] : said;
 }
@@ -96,6 +89,9 @@ function readListed(
 ): Finding[] {
   const { text, later, isListed } = entry;
   const leniency: Leniency = label.literal ? 'any' : label.ofPaths ? 'list' : 'sentence';
+  const exclusive =
+    kind !== 'frozen' && /^only /i.test(text) && leadingPaths(text.slice('only '.length), plan, leniency);
+  if (exclusive && /^\.?$/.test(exclusive.rest)) return [{ kind: 'only', paths: exclusive.paths, text }];
   const said = readSentence(text, later, plan);
   const ungrouped =
     NEGATIVE.test(text) ||
@@ -123,8 +119,7 @@ function readListed(
   const found = (kind: Finding['kind']): Finding[] => [
     { kind, paths: plan.pathsIn(text), text, labelled: label.ofPaths },
   ];
-  if (kind === 'frozen' && pattern(`^(?:(?:every|any)thing else|all other ${FILES})\\.?$`).test(text))
-    return found('closed');
+  if (kind === 'frozen' && THE_REST.test(text)) return found('closed');
   if (kind === 'frozen' && said.some(({ kind }) => kind === 'only')) return found('unclear');
   if (hasSaid) return said;
   if (kind === 'frozen') {
@@ -142,7 +137,7 @@ export function tagsOf(
 ): Finding[] {
   const kindIn = (description: string) => {
     // What follows another path is about that one.
-    const own = description.split(pattern(`(?:^|[.;] )${PATH}|${PATH} ?(?=[(—:])`))[0] ?? '';
+    const own = description.split(ANOTHER_PATH)[0] ?? '';
     const clauses = own.split(/[.,;:!()[\]—]/).map((clause) => clause.trim());
     const kind = TAGS.find(([form]) => clauses.some((clause) => form.test(clause)))?.[1];
     return kind === 'frozen' && /\b(except|unless|other than|apart from|below|above)\b/i.test(own)
