@@ -72,7 +72,10 @@ export async function reissueVerdict(run: OpenRun): Promise<void> {
   if (state && hasEnded(state)) {
     const review = await reviewRun({ task_id: config.id });
     writeJson(join(dir, 'review.json'), review);
-    run.show({ ...state, revision: state.revision + 1, verdict: review.verdict }, []);
+    run.show(
+      { ...state, revision: state.revision + 1, verdict: review.verdict, gain_percent: review.audit.percent },
+      [],
+    );
     await writeReport(dir, {});
     if (config.remote) await withdrawCommits(run.pool.store, config.remote).catch(() => undefined);
   }

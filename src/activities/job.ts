@@ -2,6 +2,7 @@ import { ApplicationFailure, CancelledFailure, Context } from '@temporalio/activ
 import { FinalError, InputError, messageOf } from '../core/errors.js';
 import { head } from '../core/text.js';
 import { diskIsFull } from '../system/home.js';
+import { awakeDelay } from '../system/awake-clock.js';
 
 interface Job {
   run: string;
@@ -9,7 +10,8 @@ interface Job {
   abort: AbortController;
   /** How many activity attempts wait for it. */
   attempts: number;
-  abandonment?: NodeJS.Timeout;
+  /** Calls off the end that a job comes to when no attempt takes it over. */
+  abandonment?: AbortController;
 }
 
 const jobs = new Map<string, Job>();
@@ -30,7 +32,7 @@ export async function asJob<T>(
 ): Promise<T> {
   const context = Context.current();
   const job = jobs.get(key) ?? start(run, key, work);
-  clearTimeout(job.abandonment);
+  job.abandonment?.abort();
   job.attempts++;
   context.heartbeat(worker);
   const heartbeats = setInterval(() => context.heartbeat(worker), HEARTBEAT_MS);
@@ -54,8 +56,7 @@ export async function asJob<T>(
   } finally {
     clearInterval(heartbeats);
     // Only a server that answers can say that nobody wants the job. An outage may last any time.
-    if (--job.attempts === 0 && jobs.get(key) === job && context.cancellationDetails?.notFound)
-      job.abandonment = setTimeout(() => job.abort.abort(), TAKEOVER_WITHIN_MS).unref();
+    if (--job.attempts === 0 && jobs.get(key) === job && context.cancellationDetails?.notFound) abandon(job);
   }
 }
 
@@ -77,6 +78,13 @@ function start(run: string, key: string, work: (signal: AbortSignal) => Promise<
   };
   jobs.set(key, job);
   return job;
+}
+
+function abandon(job: Job) {
+  const abandonment = (job.abandonment = new AbortController());
+  const callOff = () => abandonment.abort();
+  job.result.then(callOff, callOff);
+  awakeDelay(TAKEOVER_WITHIN_MS, abandonment.signal).then(() => job.abort.abort(), callOff);
 }
 
 async function end(job: Job) {

@@ -21,7 +21,8 @@ import {
   runExists,
   type RunWorker,
 } from '../records/run-directory.js';
-import { createRun, stateAtStart } from '../setup/start/create.js';
+import { stateAtStart } from '../records/state-file.js';
+import { createRun } from '../setup/start/create.js';
 import { inspect } from '../setup/start/inspect.js';
 import { endJobs } from './job.js';
 import { remoteRunOf, type RemoteRun } from '../evaluation/remote-pool.js';
@@ -110,8 +111,8 @@ export async function describeRun(run: OpenRun): Promise<Opened> {
     remote: remoteRunOf(config),
     canMerge: await gitCanMerge(),
     progress,
-    steering: run.steering ?? steeringOf(run, undefined),
-    state: run.state ?? stateAtStart(config),
+    steering: steeringOf(run, undefined),
+    state: { ...(run.state ?? stateAtStart(config)), repository: config.repository.root },
     used: run.spend.total,
     problem: missing ? missingProgram(missing) : null,
   };
@@ -131,9 +132,11 @@ function steeringOf(
   { config, progress, steering: saved }: OpenRun,
   reopen: Continuation['reopen'],
 ): Steering {
-  const steering =
-    saved ??
-    firstSteering(config.goal.aspirational_gates, capsOf(config.goal.termination, config.options.caps));
+  // A steering.json of format 1 lacks the later keys.
+  const steering = {
+    ...firstSteering(config.goal.aspirational_gates, capsOf(config.goal.termination, config.options.caps)),
+    ...saved,
+  };
   const isOpen = ({ name }: { name: string }) => !progress?.approved.some((gate) => gate.name === name);
   const current = {
     ...steering,

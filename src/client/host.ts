@@ -2,13 +2,14 @@ import type { Client } from '@temporalio/client';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { acquire } from '../system/lock.js';
 import { workerKey, workerLock } from '../system/worker-identity.js';
-import { existingRun, readState } from '../records/run-directory.js';
+import { existingRun } from '../records/run-directory.js';
 import { keepHistoriesLonger, withClient } from '../temporal/connection.js';
 import { whyNotResumable } from './resumable.js';
 import { RunWorkflow } from './run-workflow.js';
 import type { Caps } from '../core/goal/goal.js';
 import { hasEnded, statusOf, type RunStatus } from '../core/run/status.js';
 import { withWorker, type WorkerSettings } from '../worker/worker.js';
+import { readState } from '../records/state-file.js';
 
 export interface Hosting extends Omit<WorkerSettings, 'identity'> {
   /** Caps that replace the run's. */

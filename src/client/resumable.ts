@@ -1,8 +1,9 @@
-import { existingRun, readState } from '../records/run-directory.js';
+import { existingRun } from '../records/run-directory.js';
 import { capEnding, capsOf } from '../core/run/ending.js';
 import { capsSchema, type Caps } from '../core/goal/goal.js';
 import { readLoosely } from '../core/goal/loose-input.js';
 import { hasEnded } from '../core/run/status.js';
+import { readState } from '../records/state-file.js';
 
 export const checkCaps = (caps: Caps): Caps => readLoosely(capsSchema, caps, 'The caps').value;
 

@@ -2,13 +2,14 @@ import { WorkflowExecutionAlreadyStartedError, WorkflowNotFoundError, type Clien
 import { basename } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isWorkerAlive, identityOfRun, type WorkerIdentity } from '../system/worker-identity.js';
-import { existingRun, readConfig, readState, readWorker, type RunConfig } from '../records/run-directory.js';
+import { existingRun, readConfig, readWorker, type RunConfig } from '../records/run-directory.js';
 import type { Continuation } from '../activities/open.js';
 import { InputError, messageOf } from '../core/errors.js';
 import type { Caps } from '../core/goal/goal.js';
 import { describeScope } from '../core/scope/scope.js';
 import { hasEnded, type RunStatus } from '../core/run/status.js';
 import { markdownText } from '../core/text.js';
+import { readState } from '../records/state-file.js';
 
 const QUESTION_MS = 2000;
 const CLOSING_MS = 15_000;

@@ -1,6 +1,7 @@
 import { hasWorker } from '../records/liveness.js';
-import { noSuchRun, readState, runDirectory, runExists, runIds } from '../records/run-directory.js';
+import { noSuchRun, runDirectory, runExists, runIds } from '../records/run-directory.js';
 import { statusOf, unopenedStatus, type RunStatus } from '../core/run/status.js';
+import { readState } from '../records/state-file.js';
 
 export interface Status extends RunStatus {
   /** False for a run that has ended, and for one that is suspended and waits for `resume`. */

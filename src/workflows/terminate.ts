@@ -75,7 +75,7 @@ export async function terminate(run: Run, ending: Ending, review: Review | null)
   ];
 
   await saved(run);
-  const state = lastStateOf(run, ending, review?.verdict ?? null);
+  const state = lastStateOf(run, ending, review);
   await callerOf(opened.id, run.owner)(
     'finish',
     { state, notices, round: state.revision },

@@ -1,15 +1,13 @@
 import { setCurrentDetails } from '@temporalio/workflow';
 import type { Call } from '../activities/index.js';
-import { gateCompletion } from '../core/ledger/records.js';
-import type { Verdict } from '../core/review/review.js';
+import type { Review } from '../core/review/review.js';
+import { derivedState } from '../core/run/derived-state.js';
 import type { Ending } from '../core/run/ending.js';
-import type { Phase, RunState } from '../core/run/status.js';
+import { endedState, type Phase, type RunState, type Spent } from '../core/run/status.js';
 import { formatCost, formatNumber, markdownText } from '../core/text.js';
 import type { Run } from './state.js';
 
 // What the run shows of itself: in the status query, `state.json` and the Web UI.
-
-const CHILDREN_SHOWN = 20;
 
 export function enter(
   run: Run,
@@ -31,58 +29,32 @@ export function takeView(run: Run): NonNullable<Call<unknown>['view']> {
 export function stateOf({ opened, progress, steering, used, activeMs, view }: Run): RunState {
   if (view.final) return view.final;
   const [wait] = view.waits;
-  const last = progress && progress.last.iteration > 0 ? progress.last : null;
-  const incumbent = progress?.incumbent;
-  const tried = (last?.iteration ?? 0) - (incumbent?.iteration ?? 0);
   return {
     ...opened.state,
     ...view.now,
     revision: view.revision,
     ended_at: null,
-    retries: progress?.retries ?? 0,
-    best: incumbent
-      ? {
-          iter: incumbent.iteration,
-          metric: incumbent.a,
-          git_sha: incumbent.commit,
-          gate_completion: gateCompletion(incumbent.gates),
-        }
-      : null,
-    last_metric: progress?.last.a?.value ?? null,
-    plateau_count: progress?.streaks.rejected ?? 0,
-    decision: last && (last.verdict === 'accept' ? 'commit' : 'reset'),
-    decision_reason: last?.reason ?? null,
-    tree: {
-      parent_iter: incumbent?.iteration ?? null,
-      children_iters: Array.from(
-        { length: Math.min(tried, CHILDREN_SHOWN) },
-        (_, back) => (last?.iteration ?? 0) - back,
-      ).reverse(),
-    },
+    ...derivedState(progress, steering),
     termination: { fired: false, reason: null, signal: null },
     cost_usd_so_far: used.cost_usd,
+    cost_notional: (used as Spent).notional ?? opened.state.cost_notional,
     tokens_so_far: used.tokens,
     active_ms: activeMs,
-    caps: steering.caps,
-    pending_aspirational_count: steering.pending.length,
-    pending_gates: steering.pending.map(({ name }) => name),
     waiting_until: wait?.until ?? null,
     waiting_for: wait?.reason ?? null,
     verdict: null,
+    gain_percent: null,
+    terminated: false,
   };
 }
 
 /** The state that the run will end in. It is shown only once it is saved, so that all its files are there by then. */
-export const lastStateOf = (run: Run, { signal, reason }: Ending, verdict: Verdict | null): RunState => ({
-  ...stateOf(run),
+export const lastStateOf = (run: Run, ending: Ending, review: Review | null): RunState => ({
+  ...endedState(stateOf(run), ending, timestamp()),
   // Signals can still come in, and no state that they save may replace this one.
   revision: run.view.revision + 1000,
-  phase: 'TERMINATED',
-  phase_since: timestamp(),
-  status: signal === 'error' || signal === 'stopped' ? signal : 'completed',
-  ended_at: timestamp(),
-  termination: { fired: true, reason, signal },
-  verdict,
+  verdict: review?.verdict ?? null,
+  gain_percent: review?.audit.percent ?? null,
 });
 
 export function showDetails(run: Run): void {

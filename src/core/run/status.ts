@@ -1,6 +1,7 @@
 import type { Ending } from './ending.js';
 import type { Caps, Gate } from '../goal/goal.js';
 import type { Verdict } from '../review/review.js';
+import type { Usage } from './usage.js';
 
 export type Phase =
   'BOOTSTRAP' | 'PROPOSE' | 'EXECUTE' | 'MEASURE' | 'RATCHET' | 'COMPRESS' | 'REVIEW' | 'TERMINATED' | 'IDLE';
@@ -10,14 +11,23 @@ export interface RunStatus {
   id: string;
   status: 'starting' | 'running' | 'paused' | 'completed' | 'stopped' | 'error';
   task_dir: string;
+  /** The root of the user's repository. Null until a worker has opened the run. */
+  repository: string | null;
   branch: string;
   started_at: string;
   ended_at: string | null;
   current_phase: Phase;
   current_iter: number;
+  /** The metric's name, and its value at the base. Null until the baseline is measured. */
+  metric: string | null;
+  baseline_metric: number | null;
   best_metric: number | null;
+  /** The audit's figure, positive where the branch is better. Null without an audit. */
+  gain_percent: number | null;
   /** Null when no engine has reported a cost. */
   cost_usd: number | null;
+  /** A subscription covered every call, so nobody is charged that cost. */
+  cost_notional: boolean;
   tokens: number | null;
   /** When a wait for the model's service ends, and what it is for. */
   waiting_until: string | null;
@@ -30,10 +40,19 @@ export interface RunStatus {
   stop_detail: string | null;
   verdict: Verdict | null;
   error: string | null;
+  /** Its workflow was terminated in Temporal, so it is `stopped` without a review. */
+  terminated: boolean;
 }
 
+/** The keys that `state.json` lacks in format 1. */
+type LaterKeys =
+  'repository' | 'metric' | 'baseline_metric' | 'gain_percent' | 'cost_notional' | 'terminated';
+
+/** All that a run has used. `notional` is its `cost_notional`. */
+export type Spent = Usage & { notional?: boolean };
+
 /** `state.json`: the run as its workflow last saw it. */
-export interface RunState {
+export interface RunState extends Partial<Pick<RunStatus, LaterKeys>> {
   /** Rises with each change, so that a retried step can't write an older state. */
   revision: number;
   task_id: string;
@@ -93,6 +112,10 @@ export interface Steering {
   approving: Gate[];
   declined: string[];
   paused: boolean;
+  /** The user's plan and goal are to be read again, between iterations. */
+  amending: boolean;
+  /** The latest signals that could not be followed, wholly or in part. */
+  refused: { at: string; text: string }[];
   caps: Caps;
   /** How many of the ledger's stop records the run has been resumed from. */
   resumes: number;
@@ -130,18 +153,35 @@ export function firstState(
   };
 }
 
+/** `state` as it is once the run has ended. */
+export const endedState = (state: RunState, { signal, reason }: Ending, at: string): RunState => ({
+  ...state,
+  phase: 'TERMINATED',
+  phase_since: at,
+  status: signal === 'error' || signal === 'stopped' ? signal : 'completed',
+  ended_at: at,
+  waiting_until: null,
+  waiting_for: null,
+  termination: { fired: true, reason, signal },
+});
+
 export function statusOf(state: RunState, taskDir: string): RunStatus {
   return {
     id: state.task_id,
     status: state.status,
     task_dir: taskDir,
+    repository: state.repository ?? null,
     branch: state.branch,
     started_at: state.started_at,
     ended_at: state.ended_at,
     current_phase: state.phase,
     current_iter: state.iter,
+    metric: state.metric ?? null,
+    baseline_metric: state.baseline_metric ?? null,
     best_metric: state.best?.metric ?? null,
+    gain_percent: state.gain_percent ?? null,
     cost_usd: state.cost_usd_so_far,
+    cost_notional: state.cost_notional ?? false,
     tokens: state.tokens_so_far,
     waiting_until: state.waiting_until,
     waiting_for: state.waiting_for,
@@ -151,6 +191,7 @@ export function statusOf(state: RunState, taskDir: string): RunStatus {
     stop_detail: state.termination.reason,
     verdict: state.verdict,
     error: state.termination.signal === 'error' ? state.termination.reason : null,
+    terminated: state.terminated ?? false,
   };
 }
 

@@ -14,6 +14,8 @@ export const firstSteering = (pending: Gate[], caps: Caps): Steering => ({
   approving: [],
   declined: [],
   paused: false,
+  amending: false,
+  refused: [],
   caps,
   resumes: 0,
 });
