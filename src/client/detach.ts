@@ -4,13 +4,14 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { readIfThere } from '../system/files.js';
 import { inPackage } from '../system/package-root.js';
-import { existingRun, readState } from '../records/run-directory.js';
+import { existingRun } from '../records/run-directory.js';
 import type { Caps } from '../core/goal/goal.js';
 import type { StartOptions } from '../core/goal/options.js';
 import { checkCaps, whyNotResumable } from './resumable.js';
 import { unpause } from './signals.js';
 import { prepare } from './start.js';
 import { localStatus } from './status.js';
+import { readState } from '../records/state-file.js';
 
 const OPENING_MS = 20_000;
 

@@ -1,4 +1,4 @@
-import { existingRun } from '../records/run-directory.js';
+import { existingRun, readSteering } from '../records/run-directory.js';
 import { capEnding, capsOf } from '../core/run/ending.js';
 import { capsSchema, type Caps } from '../core/goal/goal.js';
 import { readLoosely } from '../core/goal/loose-input.js';
@@ -7,9 +7,11 @@ import { readState } from '../records/state-file.js';
 
 export const checkCaps = (caps: Caps): Caps => readLoosely(capsSchema, caps, 'The caps').value;
 
-/** An ended run goes on after a stop or an error, or with a raised cap. */
+/** An ended run goes on after a stop or an error, with a raised cap, or to be amended. */
 export function whyNotResumable(id: string, raised: Caps): string | null {
-  const state = readState(existingRun(id));
+  const dir = existingRun(id);
+  if (readSteering(dir)?.amending) return null;
+  const state = readState(dir);
   if (!state || !hasEnded(state) || state.status !== 'completed') return null;
   const { signal, reason } = state.termination;
   const used = { cost_usd: state.cost_usd_so_far, tokens: state.tokens_so_far };

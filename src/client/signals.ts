@@ -27,6 +27,9 @@ export const pause = (id: string): Promise<void> => send(id, 'pause');
 
 export const unpause = (id: string, caps: Caps): Promise<void> => send(id, 'resume', caps);
 
+/** Has the run read the user's plan and goal again, between iterations. */
+export const requestAmend = (id: string): Promise<void> => send(id, 'amend');
+
 export const approve = (id: string, gates: string[]): Promise<void> => decide(id, 'approve', gates);
 
 export const reject = (id: string, gates: string[]): Promise<void> => decide(id, 'reject', gates);

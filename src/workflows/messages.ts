@@ -31,6 +31,7 @@ export function handleSignals(run: Run): void {
     stop(run, now ? 'now' : 'soon', 'the user stopped it');
   });
 
+  setHandler(defineSignal('amend'), () => steer(run, { ...run.steering, amending: true }));
   setHandler(pauseSignal, () => steer(run, { ...run.steering, paused: true }));
   setHandler(resumeSignal, (payload) =>
     steer(run, withCaps({ ...run.steering, paused: false }, capsIn(payload))),

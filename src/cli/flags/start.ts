@@ -9,6 +9,8 @@ export const withStartFlags = (command: Command) =>
     .option('--plan <file>', "default: the workspace's plan.md")
     .option('--goal <file>', "default: the workspace's goal.json")
     .option('--id <id>', 'default: a timestamped slug')
+    .option('--from <id>', 'go on from that run, or latest')
+    .option('--base <ref>', 'the commit or branch to start at (default: HEAD)')
     .option('--engine <name>', 'the proposer: claude (default), codex, gemini, opencode or acp')
     .option('--model <name>', "default: opus for claude, else the engine's own")
     .option('--reviewer <name>', "an engine, or none (default: the proposer's)")
@@ -25,6 +27,7 @@ export const withStartFlags = (command: Command) =>
     .option('--agent-devices', 'let a confined agent use the GPUs')
     .option('--allow-overage', 'go on into paid overage when a subscription is used up')
     .option('--no-keep-awake', 'let the machine sleep during the run')
+    .option('--fail-on-error', 'fail the Temporal workflow if the run ends in an error')
     .option('--parallel <n>', 'how many agents propose at once (default: 1)', number)
     .option('--eval-queue <name>', 'evaluate on the workers of this task queue')
     .option('--git-remote <remote>', 'where those workers fetch commits from');

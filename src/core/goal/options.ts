@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { InputError } from '../errors.js';
+import { gatherCaps } from './caps.js';
 import { capsSchema } from './goal.js';
-import { readLoosely } from './loose-input.js';
+import { isObject, readLoosely } from './loose-input.js';
 
 export const ENGINE_NAMES = ['claude', 'codex', 'gemini', 'opencode', 'acp', 'command'] as const;
 export type EngineName = (typeof ENGINE_NAMES)[number];
@@ -14,6 +15,8 @@ export const startOptionsSchema = z.object({
   plan_path: path.optional().describe("Default: the workspace's plan.md."),
   goal_path: path.optional().describe("Default: the workspace's goal.json."),
   task_id: z.string().optional().describe("The run's id. Its branch is autoloop/<id>."),
+  from: text.optional().describe('Go on from that run, or from the "latest" of this repository and metric.'),
+  base: text.optional().describe('The commit or branch to start at. Default: HEAD.'),
   propose_engine: z.enum(ENGINE_NAMES).optional().describe('Default: claude.'),
   propose_model: text.optional().describe("Default: opus for claude, else the engine's own."),
   ratchet_engine: z
@@ -50,6 +53,10 @@ export const startOptionsSchema = z.object({
   parallel: z.int().min(1).max(32).default(1).describe('How many agents propose at once.'),
   eval_task_queue: text.optional().describe('The task queue of the workers that evaluate.'),
   git_remote: text.optional().describe('Where those workers fetch commits from.'),
+  fail_on_error: z
+    .boolean()
+    .default(false)
+    .describe('Fail the workflow, after its review, if the run ends in an error.'),
   caps: capsSchema.optional().describe("Caps that replace the goal's."),
 });
 
@@ -64,7 +71,7 @@ export interface Agent {
 }
 
 export function parseOptions(input: unknown): { options: Options; warnings: string[] } {
-  const { value, warnings } = readLoosely(startOptionsSchema, input, 'The start options');
+  const { value, warnings } = readLoosely(startOptionsSchema, withCapsGathered(input), 'The start options');
   const options = {
     plan_path: `${value.workspace}/plan.md`,
     goal_path: `${value.workspace}/goal.json`,
@@ -77,6 +84,12 @@ export function parseOptions(input: unknown): { options: Options; warnings: stri
   }
   agentsOf(options);
   return { options, warnings };
+}
+
+function withCapsGathered(input: unknown): unknown {
+  if (!isObject(input)) return input;
+  const { caps, rest } = gatherCaps(input, 'The start options');
+  return Object.keys(caps).length > 0 ? { ...rest, caps } : rest;
 }
 
 /** Who proposes and who reviews. */

@@ -92,6 +92,7 @@ export const NOTICE_KINDS = [
   'new_best',
   'plateau',
   'unsure_no_metric',
+  'inputs_edited',
   'termination',
   'hard_error',
 ] as const;
