@@ -1,7 +1,7 @@
 import type { IterationRecord, ScoredRecord } from '../core/ledger/records.js';
 import { gain, type Direction } from '../core/metric/direction.js';
-import { describeRejection, formatMovement } from '../core/run/wording.js';
-import { formatChange, formatNumber, listOf, oneLine } from '../core/text.js';
+import { describeRejection, formatBounds, formatMovement } from '../core/run/wording.js';
+import { formatNumber, listOf, oneLine } from '../core/text.js';
 import { toneOf, type Tone } from './movement.js';
 import type { Run } from './read-run.js';
 
@@ -39,7 +39,9 @@ export function stepsOf({ scored, progress }: Run): Step[] {
   let incumbent: ScoredRecord = progress.baseline;
   return scored.map((record) => {
     if (record.kind === 'baseline') {
-      const value = formatNumber(record.a?.value);
+      // To as many digits as the first change from it has.
+      const next = tried.find(({ a }) => a)?.a ?? record.a;
+      const value = record.a && next ? formatMovement(record.a.value, next.value).from : '–';
       return { record, fate: 'baseline', label: 'baseline', notes: [], value, change: null };
     }
     const { iteration, verdict, provisional, retry_of, duplicate_of, groundwork, flaky } = record;
@@ -136,15 +138,14 @@ function numbersOf(
   if (value === undefined || gained === null) return { value: formatNumber(value), change: null };
 
   const sign = direction === 'max' ? 1 : -1;
-  const { to, change } = formatMovement(value - sign * gained, value);
+  const from = value - sign * gained;
+  const { to, change } = formatMovement(from, value);
   const { low = null, high = null } = record.gain ?? {};
-  const bound = (edge: number) => formatChange(Number(edge.toPrecision(3)));
-  const bounds = low !== null && high !== null && low !== high ? [sign * low, sign * high] : null;
-  const interval =
-    bounds &&
-    `[${bounds
-      .sort((one, other) => one - other)
-      .map(bound)
-      .join(', ')}]`;
-  return { value: to, change: { text: change, interval, tone: toneOf(gained) } };
+  if (low === null || high === null || low === high)
+    return { value: to, change: { text: change, interval: null, tone: toneOf(gained) } };
+  const interval = formatBounds(from, value, [sign * low, sign * high]);
+  return {
+    value: to,
+    change: { text: change, interval, tone: low <= 0 && high >= 0 ? 'flat' : toneOf(gained) },
+  };
 }

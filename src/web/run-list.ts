@@ -92,7 +92,8 @@ function nothingKept({ config, progress }: Run): Html {
   return html`<p class="lead flat">${name} ${value}, nothing kept</p>`;
 }
 
-const problem = (text: string) => html`<p class="problem">${oneLine(text, 500)}</p>`;
+/** A command's output may follow the cause, and is left to the run's page. */
+const problem = (text: string) => html`<p class="problem">${oneLine(text.split('\n\n')[0] ?? '', 500)}</p>`;
 
 const item = (id: string, standing: string, content: Html) =>
   html`<li id="run-${id}">

@@ -170,15 +170,26 @@ const PHASES: Record<Phase, string> = {
 
 export const describePhase = (phase: Phase): string => PHASES[phase];
 
-/**
- * Two values and their difference, rounded at one decimal place so that they add up as printed. The place keeps four
- * digits of each value and two of the difference, so that no gain reads "100 to 100".
- */
+/** Two values and their difference, rounded at one decimal place so that they add up as printed. */
 export function formatMovement(from: number, to: number): { from: string; to: string; change: string } {
+  const round = rounding(from, to);
+  return { from: String(round(from)), to: String(round(to)), change: signed(round(round(to) - round(from))) };
+}
+
+/** The bounds of that difference, at the same decimal place. */
+export const formatBounds = (from: number, to: number, bounds: number[]): string =>
+  `[${bounds
+    .toSorted((one, other) => one - other)
+    .map(rounding(from, to))
+    .map(signed)
+    .join(', ')}]`;
+
+/** Keeps four digits of each value and two of their difference, so that no gain reads "100 to 100". */
+function rounding(from: number, to: number): (value: number) => number {
   const placesFor = (value: number, digits: number) =>
     value === 0 ? 0 : digits - 1 - Math.floor(Math.log10(Math.abs(value)));
   const places = Math.max(0, placesFor(from, 4), placesFor(to, 4), placesFor(to - from, 2));
-  const round = (value: number) => (places > 100 ? value : Number(value.toFixed(places)));
-  const change = round(round(to) - round(from));
-  return { from: String(round(from)), to: String(round(to)), change: `${change > 0 ? '+' : ''}${change}` };
+  return (value) => (places > 100 ? value : Number(value.toFixed(places)));
 }
+
+const signed = (change: number) => `${change > 0 ? '+' : ''}${change}`;

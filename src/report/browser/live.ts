@@ -20,7 +20,7 @@ async function follow() {
       await new Promise((done) => document.addEventListener('visibilitychange', done, { once: true }));
     const began = performance.now();
     const problem = await update().catch(
-      () => 'The server does not answer. To start it again: autoloop serve' + portFlag(),
+      () => `The server does not answer. To start it again: autoloop serve --port ${location.port}`,
     );
     took = problem ? 0 : performance.now() - began;
     showStale(problem);
@@ -59,8 +59,4 @@ function showStale(problem: string | null) {
   // An alert is read out each time that it is written.
   if (notice && notice.textContent !== text) notice.textContent = text;
   document.title = (problem ? STALE : '') + document.title.replace(STALE, '');
-}
-
-function portFlag() {
-  return location.port === '18796' ? '' : ` --port ${location.port}`;
 }
