@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { mkdirSync, readFileSync, statSync, truncateSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { LIMITS, overLimit } from '../core/limits.js';
-import type { Rejection } from '../core/judge/ratchet.js';
+import type { Rejection } from '../core/judge/evidence.js';
 import { outsideScope } from '../core/scope/scope.js';
 import { listOf, oneLine } from '../core/text.js';
 import type { Checkout } from '../checkout/checkout.js';

@@ -11,8 +11,8 @@ import { Store } from './store.js';
 /** How a branch in the user's repository stands to a commit of the store's. */
 export type BranchState =
   | { kind: 'no_repository' | 'absent' }
-  | { kind: 'current' | 'behind' | 'ahead' | 'diverged'; tip: string }
-  | { kind: 'checked_out'; tip: string; worktree: string };
+  /** `worktree` is where it is checked out, or empty. */
+  | { kind: 'current' | 'behind' | 'ahead' | 'diverged'; tip: string; worktree: string };
 
 export async function branchState(
   repository: Repository,
@@ -22,35 +22,37 @@ export async function branchState(
 ): Promise<BranchState> {
   if (!isThere(repository)) return { kind: 'no_repository' };
   const format = '--format=%(objectname)%00%(worktreepath)';
-  const [tip, worktree] = (
+  const [tip, worktree = ''] = (
     await userGit(repository.root, ['for-each-ref', format, `refs/heads/${branch}`])
   ).split('\0');
   if (!tip) return { kind: 'absent' };
-  if (tip === commit) return { kind: 'current', tip };
+  if (tip === commit) return { kind: 'current', tip, worktree };
   const common = await orNull(store.git(['merge-base', tip, commit]));
-  if (common !== tip) return { kind: common === commit ? 'ahead' : 'diverged', tip };
-  return worktree ? { kind: 'checked_out', tip, worktree } : { kind: 'behind', tip };
+  return { kind: common === tip ? 'behind' : common === commit ? 'ahead' : 'diverged', tip, worktree };
 }
 
 /**
  * The one write to the user's repository: makes the branch, or moves it forward, with the LFS objects that it
- * needs. The result says why it was left where it is, or is null.
+ * needs. It may be taken off one of the tips that it `replaces`. The result says why it was left where it is, or is null.
  */
 export async function publishBranch(
   repository: Repository,
   storeDir: string,
   branch: string,
   commit: string,
+  replaces: string[] = [],
 ): Promise<string | null> {
   const { root, gitDir } = repository;
   const store = new Store(storeDir);
   try {
     const state = await branchState(repository, store, branch, commit);
     if (state.kind === 'no_repository') return `the repository is no longer at ${root}`;
-    if (state.kind === 'checked_out') return `it is checked out in ${state.worktree}`;
-    if (state.kind === 'diverged') return 'it has commits of yours';
+    const isOurs = 'tip' in state && replaces.includes(state.tip);
+    if (state.kind === 'diverged' && !isOurs) return 'it has commits of yours';
     // Ahead: the ledger's last line was torn, and it is about to get that commit again.
-    if (state.kind === 'current' || state.kind === 'ahead') return null;
+    if (state.kind === 'current' || (state.kind === 'ahead' && !isOurs)) return null;
+
+    if ('tip' in state && state.worktree) return `it is checked out in ${state.worktree}`;
 
     const known = ['--not', '--glob=refs/autoloop/*', ...('tip' in state ? [state.tip] : [])];
     const oids = await store.lfsObjectsAdded([commit, ...known]);
@@ -58,7 +60,7 @@ export async function publishBranch(
     const lock = join(gitDir, 'refs/heads', `${branch}.lock`);
     // Git holds it for a moment. An old one is from a fetch of ours that was killed.
     if (existsSync(lock) && Date.now() - statSync(lock).mtimeMs > 1000) rmSync(lock);
-    await userGit(root, [...FETCH, '--', storeDir, `${commit}:refs/heads/${branch}`]);
+    await userGit(root, [...FETCH, '--', storeDir, `${isOurs ? '+' : ''}${commit}:refs/heads/${branch}`]);
     return null;
   } catch (error) {
     return oneLine(messageOf(error), 500);

@@ -13,6 +13,8 @@ export interface Repository {
   gitDir: string;
   /** The workspace within it: empty, or ending in a slash. */
   prefix: string;
+  /** The branch that was checked out when the run began: null for a detached HEAD, and absent in format 1. */
+  start_branch?: string | null;
   /** Tells the root from any other folder, even after a rename. */
   folder_id?: string;
   /** Where it was when the run began, if it has moved. Its virtual environments still name that place. */

@@ -80,14 +80,14 @@ export async function branchWarnings(config: RunConfig, dir: string, commit: str
       return [
         `the branch ${branch} has been deleted; the run directory still holds ${kept}, and ${resume} puts it back`,
       ];
-    case 'checked_out':
-      return [
-        `the branch ${branch} is behind ${kept}, as it is checked out; switch to another, and ${resume} moves it on`,
-      ];
     case 'behind':
-      return [
-        `the branch ${branch} has been moved or left behind, and is not at ${kept}; ${resume} moves it on`,
-      ];
+      return state.worktree
+        ? [
+            `the branch ${branch} is behind ${kept}, as it is checked out; switch to another, and ${resume} moves it on`,
+          ]
+        : [
+            `the branch ${branch} has been moved or left behind, and is not at ${kept}; ${resume} moves it on`,
+          ];
     default:
       return [`the branch ${branch} has been moved, and is not at ${kept}`];
   }

@@ -1,6 +1,7 @@
 import { mkdirSync, renameSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
+import { publishBranch } from '../../src/git/branch.js';
 import { followRepository } from '../../src/records/moved-repository.js';
 import { branchWarnings } from '../../src/records/publish.js';
 import { read, writeFiles } from '../support/files.js';
@@ -40,6 +41,16 @@ test("a branch with the user's commits is left alone", async () => {
   await keep(commit);
   expect(git(root, 'rev-parse', branch)).toBe(mine);
   expect(notes().join()).toMatch(/commits of yours/);
+});
+
+test('a branch is taken off a tip that it replaces, and off no other', async () => {
+  const { root, run, store, commit, propose } = await withGain();
+  const { commit: other } = await propose('echo 12 > score.txt');
+  const publish = (tip, replaces) => publishBranch(run.config.repository, store.dir, 'landed', tip, replaces);
+  await publish(commit, []);
+  expect(await publish(other, [])).toMatch(/commits of yours/);
+  expect(await publish(other, [commit])).toBeNull();
+  expect(git(root, 'rev-parse', 'landed')).toBe(other);
 });
 
 test.each([

@@ -84,7 +84,7 @@ export async function inspect(input: unknown, fallbackId: string, uid: string): 
     uid,
     created_at: new Date().toISOString(),
     options: { ...options, task_id: id },
-    repository,
+    repository: { ...repository, start_branch: (await userGit(root, ['branch', '--show-current'])) || null },
     base,
     goal,
     scope,
