@@ -1,12 +1,10 @@
 // npm run bench [-- name ...] prints the figures of docs/performance.md. It wants an idle machine.
-import * as rule from '../dist/core/noise/index.js';
-import { simulateNoise } from './noise-simulation.js';
+import { benchNights } from './nights-figures.js';
 import { benchOutput } from './output.js';
 import { benchLightCommands, benchLongRun, benchOverhead } from './overhead.js';
 import { benchReport } from './report.js';
 import { benchManyRuns, benchModelCalls, benchParallel, benchRemote, benchWallClock } from './throughput.js';
 
-const percent = (share) => `${(100 * share).toFixed(2)}%`;
 const ratio = (value, base, unit) =>
   `${(value / base).toFixed(2)} times (${value.toFixed(0)} against ${base.toFixed(0)} ${unit})`;
 
@@ -23,34 +21,7 @@ const overhead = (files, iterations, target) => async () => {
 
 /** Each gives rows of measure, figure and target. */
 const BENCHMARKS = {
-  noise() {
-    const { deterministic, ...noisy } = simulateNoise(rule, { nights: 1000, seed: 1 });
-    const rows = Object.entries(noisy).flatMap(([machine, figures]) => [
-      [
-        `${machine}: kept with no real gain`,
-        percent(Math.max(figures.falseKeepRate, figures.falseKeepRateWithGains)),
-        'at most 0.5%',
-      ],
-      [
-        `${machine}: gains of 3 deviations kept`,
-        percent(figures.gainKeepRate),
-        machine === 'normal' ? 'at least 95%' : '',
-      ],
-      [
-        `${machine}: evaluations a candidate, with no gains / 1 in 5`,
-        `${figures.evaluationsWithoutGains.toFixed(2)} / ${figures.evaluationsWithGains.toFixed(2)}`,
-        'at most 3.5',
-      ],
-    ]);
-    return [
-      ...rows,
-      [
-        'deterministic: evaluations a candidate, after the baseline',
-        `${deterministic.candidateEvaluations}`,
-        'exactly 1',
-      ],
-    ];
-  },
+  noise: benchNights,
   async 'wall-clock'() {
     const { kept, evaluationsEach } = await benchWallClock();
     return [
