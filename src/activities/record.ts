@@ -15,6 +15,9 @@ import { reconcile } from './reconcile.js';
 import { publishIncumbent } from '../records/publish.js';
 import type { Progress } from '../core/ledger/progress.js';
 import { iterationRecord, withCommitBodies } from './line.js';
+import { memoized } from '../records/memo.js';
+import { areInputsEdited } from '../setup/amendment.js';
+import { notify } from './notify.js';
 
 // Each of these appends its record only if the ledger lacks it, so a retry records nothing twice.
 
@@ -54,6 +57,7 @@ export async function recordIteration(
     run.appendBilled(verdict === 'accept' ? await withCommitBodies(run, draft) : draft);
     noteFlaky(run, draft.flaky, flaky);
     run.beside(reconcile(run, iteration, 'post_iteration'));
+    await noticeEdits(run, iteration);
   }
   const record = iterationRecord(run, iteration);
   if (!record) return null;
@@ -89,4 +93,15 @@ function noteFlaky(run: OpenRun, seen: string[] | undefined, known: string[]) {
       `The gate ${name} is flaky: it both passed and failed on one commit. Its failures are tried again before they count.`,
       true,
     );
+}
+
+/** Once, until the run is amended. */
+async function noticeEdits(run: OpenRun, iteration: number) {
+  const { config, dir, past, steering } = run;
+  if (steering?.amending || !areInputsEdited(config, dir)) return;
+  const text = `the plan or the goal was edited, and the run goes on with what it had. To apply the edit: autoloop amend ${config.id}`;
+  await memoized({ folder: dir, name: `edited-${past.amendments}` }, async () => {
+    await notify(run, { kind: 'inputs_edited', iter: iteration, text, round: 0 });
+    return true;
+  });
 }

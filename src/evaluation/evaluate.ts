@@ -60,7 +60,7 @@ export async function evaluate(
 
 export async function runEvaluation(place: Workplace): Promise<ReportedEvaluation> {
   const { checkout, request, signal } = place;
-  const { scalar, gates: locked } = checkout.pool.spec.goal;
+  const { scalar, gates: locked } = { ...checkout.pool.spec.goal, ...request.amended };
   const whole = startStopwatch();
   await checkout.reset(request.commit, signal);
   const commands = startStopwatch();

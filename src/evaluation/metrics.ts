@@ -17,7 +17,7 @@ const NOT_READ = { failure: 'it was not read.' };
 
 /** Split A and the guards. A guard without a command of its own is read from the scalar's run. */
 export async function readVisible(place: Workplace, afterEach: () => Promise<void>): Promise<VisibleMetrics> {
-  const { scalar, guards } = place.checkout.pool.spec.goal;
+  const { scalar, guards } = { ...place.checkout.pool.spec.goal, ...place.request.amended };
   const { styles } = place.request;
   const asMetric = (source: Guard) => ({
     source,

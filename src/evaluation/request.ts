@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { join } from 'node:path';
 import type { CheckoutPool } from '../checkout/pool.js';
-import type { Gate } from '../core/goal/goal.js';
+import type { Gate, Goal } from '../core/goal/goal.js';
 import type { Styles } from '../core/judge/baseline.js';
 
 export interface EvaluationRequest {
@@ -21,6 +21,8 @@ export interface EvaluationRequest {
   retry: string[];
   flaky: string[];
   gatesOnly?: boolean;
+  /** Gates and guards to try in place of the goal's, before an amendment puts them there. */
+  amended?: Pick<Goal, 'gates' | 'guards'>;
   /** The hidden splits to measure too. */
   splits?: ('b' | 'c')[];
   styles: Styles;

@@ -26,6 +26,7 @@ import {
   readState,
   readSteering,
   runDirectory,
+  saveAmendedTerms,
   storePath,
   workDirectory,
   type RunConfig,
@@ -55,13 +56,16 @@ export class OpenRun {
   private letSleep: (() => void) | null = null;
 
   constructor(readonly dir: string) {
-    this.config = readConfig(dir);
-    this.pool = poolOf(this.config, dir, workDirectory(this.config.id));
     mendTornLine(eventsPath(dir));
     if (mendTornLine(ledgerPath(dir)))
       this.note('The last line of the ledger was torn. It is now in ledger.jsonl.torn.', true);
     this.records = loadRecords(dir);
     this.progress = progressOf(this.records);
+    // A crash may have come between an amendment's record and its file.
+    const amendment = this.records.findLast((record) => record.kind === 'amend');
+    if (amendment) saveAmendedTerms(dir, amendment);
+    this.config = readConfig(dir);
+    this.pool = poolOf(this.config, dir, workDirectory(this.config.id));
     this.spend = new Spend(
       dir,
       totalUsage(this.records.flatMap((record) => ('cost_usd' in record ? record : []))),

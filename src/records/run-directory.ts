@@ -11,7 +11,7 @@ import { oneLine } from '../core/text.js';
 import type { Provisions } from '../checkout/pool.js';
 import type { Remote } from '../git/remote.js';
 import type { Repository } from '../git/repository.js';
-import { readJson } from '../system/files.js';
+import { readJson, writeJson } from '../system/files.js';
 import { inHome } from '../system/home.js';
 import type { WorkerIdentity } from '../system/worker-identity.js';
 
@@ -101,13 +101,21 @@ export function readConfig(dir: string): RunConfig {
   if (!config) throw new InputError(`${join(dir, 'run.json')} is missing or damaged.`);
   if (config.format !== 1 && config.format !== FORMAT)
     throw new InputError(`The run in ${dir} is of a later format. Upgrade autoloop to open it.`);
+  const { goal, scope } = readJson<AmendedTerms>(join(dir, 'amended.json')) ?? config;
   return {
     ...config,
     format: FORMAT,
-    goal: goalSchema.parse(config.goal),
+    goal: goalSchema.parse(goal),
+    scope,
     options: { ...config.options, ...startOptionsSchema.parse(config.options) },
   };
 }
+
+type AmendedTerms = Pick<RunConfig, 'goal' | 'scope'>;
+
+/** Those of the ledger's last `amend` record, for `readConfig` to give in place of the first. */
+export const saveAmendedTerms = (dir: string, { goal, scope }: AmendedTerms): void =>
+  writeJson(join(dir, 'amended.json'), { goal, scope }, { durable: true });
 
 export const readState = (dir: string): RunState | null => readJson(join(dir, 'state.json'));
 export const readSteering = (dir: string): Steering | null => readJson(join(dir, 'steering.json'));

@@ -1,6 +1,6 @@
 import { CancellationScope, condition, isCancellation, workflowInfo } from '@temporalio/workflow';
 import type { Ending } from '../core/run/ending.js';
-import { endingOf, pastOf, type Run } from './state.js';
+import { endingOf, hasRequest, pastOf, type Run } from './state.js';
 import { reasonFor } from './steps.js';
 import { enter } from './view.js';
 
@@ -20,7 +20,7 @@ export async function idle(run: Run): Promise<void> {
   await condition(
     () =>
       !run.steering.paused ||
-      run.steering.approving.length > 0 ||
+      hasRequest(run) ||
       run.stopping !== null ||
       needsNewHistory(run),
   );

@@ -178,8 +178,8 @@ export class Evaluator {
   }
 
   /** The longest that all of an evaluation's commands may take. */
-  private limitMs({ approved }: EvaluationRequest): number {
-    const { gates, guards, scalar } = this.run.opened.goal;
+  private limitMs({ approved, amended }: EvaluationRequest): number {
+    const { gates, guards, scalar } = { ...this.run.opened.goal, ...amended };
     const forGates = [...gates, ...approved].map(
       ({ timeout_sec, retries }) => timeout_sec * Math.max(MOST_TRIES_OF_A_GATE, (retries ?? 0) + 1),
     );

@@ -5,7 +5,7 @@ import { earnedEnding } from '../core/run/ending.js';
 import { expectedUsage } from './budget.js';
 import { compress, compressionDue } from './compress.js';
 import { cancelledWhen, needsNewHistory } from './control.js';
-import { capReached, pastOf, rulesOf, type Iteration, type Run } from './state.js';
+import { capReached, hasRequest, pastOf, rulesOf, type Iteration, type Run } from './state.js';
 
 const MOST_RETRIES_AT_ONCE = 3;
 
@@ -61,7 +61,7 @@ function jobFor(run: Run): 'compress' | 'agent' | Iteration['retry'] {
     ideasIn(progress) + iterations.filter(({ retry, stage }) => !retry && stage !== 'recorded').length;
   const mayAsk = hasRoomForAgent(run) && !capReached(run, ideas, expectedUsage(run));
   if (mayAsk && compressionDue(run) !== null) return 'compress';
-  if (steering.paused || steering.approving.length > 0 || needsNewHistory(run)) return null;
+  if (steering.paused || hasRequest(run) || needsNewHistory(run)) return null;
   return mayAsk ? 'agent' : retryWhileIdle(run);
 }
 

@@ -8,8 +8,8 @@ import type { Usage } from '../core/run/usage.js';
 
 /** The state of a run. It is plain data: the other files here act on it. */
 export interface Run {
-  /** What was fixed when the run began, and how it stood when this history did. */
-  readonly opened: Opened;
+  /** The run's settings, and how it stood when this history began or it was last amended. */
+  opened: Opened;
   /** The queue of the worker that has the run directory. */
   readonly owner: string;
   progress: Progress | null;
@@ -115,6 +115,9 @@ export const capReached = (
   ideas: number,
   expected = used,
 ): Ending | null => capEnding(steering.caps, ideas, expected, activeMs);
+
+/** Whether the user has asked for something that can be done only between iterations. */
+export const hasRequest = ({ steering }: Run): boolean => steering.approving.length > 0 || Boolean(steering.amending);
 
 export function steer(run: Run, steering: Steering, hint?: string): void {
   run.steering = steering;

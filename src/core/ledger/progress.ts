@@ -5,6 +5,7 @@ import { newGauge, withComparison, withOnly, type Gauge } from '../noise/gauge.j
 import { lineAfter, nearMissesAfter, NO_LINE, type Line, type NearMiss } from './line.js';
 import {
   gateCompletion,
+  type AmendRecord,
   type BaselineRecord,
   type GateTally,
   type GuardBaseline,
@@ -36,6 +37,9 @@ export interface Progress {
   /** How many of the iterations were retries, which no cap counts. */
   retries: number;
   approved: Gate[];
+  /** How often the plan or the goal was amended, and the candidates that are due to be judged again for it. */
+  amendments: number;
+  rejudge: AmendRecord['rejudge'];
   guards: GuardBaseline[];
   flaky: string[];
   /** Frozen files that an approved gate rewrites, by the gate's name. Only that gate may. */
@@ -56,6 +60,7 @@ export interface Progress {
   /** How often the run has ended, and the last time if no iteration has followed it. */
   stops: number;
   stop: StopRecord | null;
+  streaksAtStop: Progress['streaks'];
   activeMs: number;
 }
 
@@ -79,6 +84,8 @@ export function beginAt(baseline: BaselineRecord): Progress {
     last: { iteration: 0, verdict: 'baseline', a, reason: '', claims_done: false },
     retries: 0,
     approved: [],
+    amendments: 0,
+    rejudge: [],
     guards,
     flaky,
     gateRewrites: {},
@@ -89,6 +96,7 @@ export function beginAt(baseline: BaselineRecord): Progress {
     audits: { count: 0, isCurrent: false },
     stops: 0,
     stop: null,
+    streaksAtStop: NO_STREAKS,
     activeMs: active_ms,
   };
 }
@@ -113,6 +121,8 @@ export function advance(progress: Progress, record: LedgerRecord): Progress {
         audits: { ...progress.audits, isCurrent: false },
       };
     }
+    case 'amend':
+      return afterAmendment(progress, record);
     case 'audit':
       return {
         ...progress,
@@ -128,6 +138,7 @@ export function advance(progress: Progress, record: LedgerRecord): Progress {
         streaks: NO_STREAKS,
         stops: progress.stops + 1,
         stop: record,
+        streaksAtStop: progress.streaks,
         activeMs: record.active_ms,
       };
     default:
@@ -163,6 +174,29 @@ export function machineKnowing({ gauges }: Progress, commit: string): string | n
 
 const machineKey = (machine: string | null) => machine ?? 'owner';
 
+function afterAmendment(progress: Progress, { goal, scope, guards, gates, rewrites, rejudge }: AmendRecord): Progress {
+  const { baseline, incumbent, stop } = progress;
+  const amended = {
+    ...progress,
+    baseline: { ...baseline, scope, termination: goal.termination },
+    amendments: progress.amendments + 1,
+    judged: [],
+    // An amendment is no resume, so a plateau stands until something is kept.
+    streaks: stop?.signal === 'plateau' ? progress.streaksAtStop : progress.streaks,
+  };
+  if (!gates) return amended;
+  return {
+    ...amended,
+    incumbent: { ...incumbent, gates, a: baseline.metric.scalar ? incumbent.a : gateCompletion(gates) },
+    guards,
+    gateRewrites: { ...progress.gateRewrites, ...rewrites },
+    rejudge,
+    // Its steps were never held to the new rules.
+    line: NO_LINE,
+    audits: { ...progress.audits, isCurrent: false },
+  };
+}
+
 function afterIteration(progress: Progress, record: IterationRecord): Progress {
   const { iteration, verdict, a, reason, claims_done, retry_of } = record;
   const isKept = verdict === 'accept';
@@ -183,6 +217,7 @@ function afterIteration(progress: Progress, record: IterationRecord): Progress {
           }
         : { ...progress.last, iteration },
     retries: progress.retries + (retry_of === null ? 0 : 1),
+    rejudge: progress.rejudge.filter((candidate) => candidate.iteration !== retry_of),
     flaky: [...new Set([...progress.flaky, ...record.flaky])],
     gauges: gaugesAfter(
       progress,

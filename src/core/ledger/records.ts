@@ -10,6 +10,7 @@ type RecordOf<K extends keyof Kinds> = z.output<Kinds[K]>;
 export type BaselineRecord = RecordOf<'baseline'>;
 export type IterationRecord = RecordOf<'iteration'>;
 export type GateApprovedRecord = RecordOf<'gate_approved'>;
+export type AmendRecord = RecordOf<'amend'>;
 export type AuditRecord = RecordOf<'audit'>;
 export type StopRecord = RecordOf<'stop'>;
 export type ReconcileRecord = RecordOf<'reconcile' | 'reconcile_unavailable'>;

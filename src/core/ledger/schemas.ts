@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { capsSchema, gateSchema, terminationSchema } from '../goal/goal.js';
+import { capsSchema, gateSchema, goalSchema, terminationSchema } from '../goal/goal.js';
 import { readingStyleSchema } from '../metric/source.js';
 import { FORMAT, REJECT_GATES, STOP_SIGNALS } from './vocabulary.js';
 
@@ -15,6 +15,7 @@ const names = list(z.string());
 const commit = z.string().regex(/^[0-9a-f]{40,64}$/);
 const paths = z.array(z.string().min(1));
 const direction = z.enum(['min', 'max']);
+const scope = z.object({ prefix: z.string(), allow: z.array(paths), frozen: paths });
 const values = z.record(z.string(), z.number()).default({});
 const score = nullable(z.object({ value: z.number() }));
 
@@ -102,7 +103,7 @@ export const baselineSchema = scored.extend({
     c_margin: number,
   }),
   guards: list(guardBaselineSchema),
-  scope: z.object({ prefix: z.string(), allow: z.array(paths), frozen: paths }),
+  scope,
   termination: terminationSchema,
   styles: z.partialRecord(z.enum(['a', 'b', 'c']), readingStyleSchema).default({}),
   /** Frozen files that the baseline's own evaluation rewrites, which is then no fault of a candidate. */
@@ -173,6 +174,23 @@ export const gateApprovedSchema = z.object({
   rewrites: paths.default([]),
 });
 
+/** The user changed the plan or the goal. From here on, these hold in place of the baseline's. */
+export const amendSchema = z.object({
+  ...entry,
+  kind: z.literal('amend'),
+  /** What changed, in words. */
+  changes: z.array(z.string()),
+  goal: goalSchema,
+  scope,
+  guards: list(guardBaselineSchema),
+  /** Null if the gates and the guards are as they were. Otherwise how the incumbent does with the gates now. */
+  gates: nullable(tallySchema),
+  /** By changed gate: the frozen files that it rewrites. */
+  rewrites: z.record(z.string(), paths).default({}),
+  /** Candidates that only a changed gate or guard had rejected. */
+  rejudge: list(z.object({ iteration: whole, commit, hypothesis: text })),
+});
+
 export const stopSchema = z.object({
   ...entry,
   ...billed,
@@ -215,6 +233,7 @@ export const RECORD_SCHEMAS = {
   baseline: baselineSchema,
   iteration: iterationSchema,
   gate_approved: gateApprovedSchema,
+  amend: amendSchema,
   audit: auditSchema,
   stop: stopSchema,
   reconcile: z.object({ ...reconciled, kind: z.literal('reconcile'), snapshot: z.unknown().optional() }),

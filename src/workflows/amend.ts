@@ -1,0 +1,93 @@
+import { isCancellation } from '@temporalio/workflow';
+import type { MeasuredAmendment } from '../activities/amend.js';
+import { guardBaseline } from '../core/judge/baseline.js';
+import { capsOf } from '../core/run/ending.js';
+import { hasEnded } from '../core/run/status.js';
+import type { Amendment } from '../setup/amendment.js';
+import { Evaluator } from './evaluator.js';
+import { judgeCandidate, settle } from './judging.js';
+import { propose } from './propose.js';
+import { record } from './record.js';
+import { callerFor, step } from './run-steps.js';
+import { SharedReadings } from './shared-readings.js';
+import { endingOf, pastOf, steer, stop, type Iteration, type Run } from './state.js';
+import { reasonFor } from './steps.js';
+import { enter } from './view.js';
+
+/** Enough to tell whether a guard is steady. */
+const READINGS_OF_A_GUARD = 3;
+
+/** Between iterations: takes up the user's plan and goal if they asked for that, and judges again what that calls for. */
+export async function amend(run: Run): Promise<void> {
+  // A run that had ended is opened only to be amended, and must not go on to ask an agent.
+  const hadEnded = run.steering.amending && hasEnded(run.opened.state) && pastOf(run).stop !== null;
+  if (run.steering.amending && !run.stopping) {
+    // Cleared first, so that a request that comes meanwhile is not lost.
+    steer(run, { ...run.steering, amending: false });
+    await apply(run);
+  }
+  for (let next; !run.stopping && !run.outOfStep && run.opened.canMerge && (next = pastOf(run).rejudge[0]); ) {
+    const retry = { miss: { ...next, gain: 0, error: 0, retries: 0 } };
+    const iteration: Iteration = { number: pastOf(run).last.iteration + 1, lane: 0, stage: 'judging', startedAt: Date.now(), retry, handedOver: null };
+    await record(run, iteration, await judgeCandidate(run, iteration, await propose(run, iteration), new SharedReadings()));
+  }
+  if (hadEnded && !endingOf(run)) stop(run, 'soon', 'it had ended before it was amended');
+}
+
+async function apply(run: Run): Promise<void> {
+  const amendment = await step(run, 'readAmendment', null, 'read the plan and the goal again');
+  if (!amendment) return;
+  const before = run.opened.goal.termination;
+  let measured;
+  try {
+    measured = await measure(run, amendment);
+  } catch (error) {
+    if (isCancellation(error)) throw error;
+    await step(run, 'warn', `The run is not amended: ${reasonFor(error)}`, 'refuse the amendment');
+    return;
+  }
+  const earlier = pastOf(run).amendments;
+  run.opened = await step(run, 'recordAmendment', { amendment, earlier, ...measured }, 'record the amendment');
+  run.progress = run.opened.progress;
+
+  // A cap that the goal changes replaces the run's. The others may have come from a flag, and stay.
+  const [was, is] = [capsOf(before), capsOf(amendment.goal.termination)];
+  const changed = Object.entries<number | undefined>(is).filter(([key, cap]) => was[key as keyof typeof was] !== cap);
+  steer(run, { ...run.steering, caps: { ...run.steering.caps, ...Object.fromEntries(changed) } });
+}
+
+/** New gates are run on the incumbent, and new guards on the base, which is what a guard is held against. */
+async function measure(run: Run, { goal, gates, guards }: Amendment): Promise<Omit<MeasuredAmendment, 'amendment' | 'earlier'>> {
+  if (gates.length + guards.length === 0) return { gates: null, guards: [], rewrites: {} };
+  await settle(run);
+  const { incumbent, baseline, approved, last, amendments, guards: known } = pastOf(run);
+  enter(run, 'EXECUTE', last.iteration);
+  // An amendment that was refused has left its results, which are not this one's.
+  const folder = `amend/${amendments + 1}-${Date.now()}`;
+  const evaluator = new Evaluator(callerFor(run), run, { iteration: last.iteration, folder, title: 'amend' });
+  const common = { amended: { gates: goal.gates, guards: goal.guards }, retry: [...goal.gates, ...approved].map(({ name }) => name) };
+  const fresh = goal.guards.filter(({ name }) => guards.includes(name));
+
+  return evaluator.onOneMachine(async () => {
+    const now = await evaluator.evaluate({ ...common, commit: incumbent.commit, label: 'gates', gatesOnly: true, rewrites: null });
+    const styles = { splits: baseline.styles, guards: {} };
+    const readings: (typeof now)[] = [];
+    while (fresh.length > 0 && readings.length < READINGS_OF_A_GUARD) {
+      const label = `guards-${readings.length + 1}`;
+      const reading = await evaluator.evaluate({ ...common, commit: baseline.commit, label, styles: readings[0]?.styles ?? styles, rewrites: null });
+      const unread = fresh.find(({ name }) => typeof reading.guards[name] !== 'number');
+      if (unread) throw new Error(`the guard ${unread.name} can't be read at the base: ${reading.failure ?? ''}`);
+      readings.push(reading);
+    }
+    const rewrote = now.rewrote.filter((path) => !baseline.rewrites.includes(path));
+    return {
+      gates: now.gates,
+      rewrites: Object.fromEntries(gates.map((name) => [name, rewrote])),
+      guards: goal.guards.flatMap((guard) =>
+        fresh.includes(guard)
+          ? guardBaseline(guard, readings, readings[0]?.styles.guards[guard.name] ?? null)
+          : known.filter(({ name }) => name === guard.name),
+      ),
+    };
+  });
+}
