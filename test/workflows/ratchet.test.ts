@@ -30,7 +30,7 @@ describe.concurrent('the ratchet', () => {
     const kept = night.iterations[1].commit;
     expect(baseline).toMatchObject({
       kind: 'baseline',
-      format: 1,
+      format: 2,
       iteration: 0,
       a: { value: 10 },
       b: null,

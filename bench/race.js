@@ -1,0 +1,81 @@
+// autoloop against a plain keep-if-better loop, on real timings, with the same planted gains and losses.
+import { execa } from 'execa';
+import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { interquartileRange, median } from 'simple-statistics';
+import { git, inLab } from './lab.js';
+
+const IDEAS = 60;
+const THINKING_S = 8;
+const BASE_WORK = 40_000_000;
+
+/** Its time is in proportion to the sum of the parts, so a part's true gain is known. */
+const PROGRAM = `const { readdirSync, readFileSync } = require('node:fs');
+const work = readdirSync('.').filter((name) => name.startsWith('part-')).reduce((sum, name) => sum + Number(readFileSync(name)), 0);
+const began = performance.now();
+let x = 1;
+for (let n = 0; n < work; n++) x = (Math.imul(x, 1103515245) + 12345) | 0;
+console.log('METRIC ms=' + (performance.now() - began), x === 0 ? ' ' : '');
+`;
+
+/** It keeps a core busy while it thinks, then plants the next of the effects. */
+const agentFor = (effects, counter) => `const { readFileSync, writeFileSync } = require('node:fs');
+if ((process.env.AUTOLOOP_PHASE ?? 'propose') !== 'propose') process.exit();
+const n = Number(readFileSync(${JSON.stringify(counter)}));
+writeFileSync(${JSON.stringify(counter)}, String(n + 1));
+for (const end = Date.now() + ${THINKING_S * 1000}; Date.now() < end; );
+writeFileSync('part-' + (n + 1), String(${JSON.stringify(effects)}[n % ${effects.length}]));
+console.log('Idea ' + (n + 1));
+`;
+
+/**
+ * True gains in standard deviations of one reading. The two loops run side by side, so each is the other's load. The
+ * plain loop goes on for as long as ours does, its audit included.
+ */
+export function benchRace({ ideas = IDEAS } = {}) {
+  return inLab(async ({ scratch, repository, run }) => {
+    const goal = { scalar: { name: 'ms', direction: 'min', extract_cmd: 'node time.cjs' }, termination: { max_iters: ideas } };
+    const [ours, plain] = [1, 2].map(() => repository(goal, { 'time.cjs': PROGRAM, 'part-0': `${BASE_WORK}` }));
+    const step = Math.round((BASE_WORK * (await relativeDeviation(plain))) / 2);
+    // Of every ten ideas, three gain, four harm and three change nothing.
+    const effects = [0, -1, 1, 0, 1, -1, 1, 0, -1, 1].map((sign) => sign * step);
+    const [ourAgent, plainAgent] = ['ours', 'plain'].map((name) => {
+      writeFileSync(join(scratch, `${name}.count`), '0');
+      writeFileSync(join(scratch, `${name}.cjs`), agentFor(effects, join(scratch, `${name}.count`)));
+      return join(scratch, `${name}.cjs`);
+    });
+
+    let isOver = false;
+    const night = run('race', ours, ['--agent-cmd', `node ${ourAgent}`]).finally(() => (isOver = true));
+    await Promise.all([night, plainLoop(plain, plainAgent, () => isOver)]);
+    git(ours, 'checkout', '--quiet', 'autoloop/race');
+    const gainOf = (root) => (BASE_WORK - partsIn(root).reduce((sum, name) => sum + Number(readFileSync(join(root, name))), 0)) / step / 2;
+    return { ours: gainOf(ours), plain: gainOf(plain), planted: (0.3 * ideas) / 2 };
+  });
+}
+
+async function plainLoop(root, agent, isOver) {
+  for (let best = await read(root); !isOver(); ) {
+    const before = partsIn(root);
+    await execa(process.execPath, [agent], { cwd: root });
+    const reading = await read(root);
+    if (reading < best) best = reading;
+    else for (const name of partsIn(root)) if (!before.includes(name)) rmSync(join(root, name));
+  }
+}
+
+/** Of one reading, as a share of its size, under the load of two agents. */
+async function relativeDeviation(root) {
+  const load = [1, 2].map(() => execa(process.execPath, ['-e', 'for (;;);'], { reject: false }));
+  const readings = [];
+  try {
+    while (readings.length < 60) readings.push(await read(root));
+  } finally {
+    for (const child of load) child.kill();
+  }
+  return interquartileRange(readings) / 1.349 / median(readings);
+}
+
+const read = async (cwd) => parseFloat((await execa(process.execPath, ['time.cjs'], { cwd })).stdout.split('=')[1]);
+
+const partsIn = (root) => readdirSync(root).filter((name) => name.startsWith('part-'));
