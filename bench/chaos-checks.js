@@ -6,7 +6,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { readJson } from '../dist/system/files.js';
 import { readLedger } from '../dist/records/ledger-file.js';
 import { ID } from './chaos-night.js';
-import { COST_OF_A_CALL, git } from './chaos-project.js';
+import { COST_OF_A_CALL, git, KINDS } from './chaos-project.js';
 
 /** The ways in which a night differs from the undisturbed one, in words. */
 export async function mismatches(night, calm) {
@@ -15,7 +15,7 @@ export async function mismatches(night, calm) {
   return [
     ...differing.map((key) => `${key}: ${JSON.stringify(found[key])}, not ${JSON.stringify(expected[key])}`),
     ...ledgerFaults(night),
-    ...costFaults(night, calm),
+    ...costFaults(night),
     ...repeatedSteps(night, calm),
     ...(await strayProcesses(night)),
   ];
@@ -24,22 +24,17 @@ export async function mismatches(night, calm) {
 async function outcomeOf(night) {
   const { workspace } = night.project;
   const { status, termination, best, verdict } = night.state;
+  // Noise changes the values, and the order in which agents finish changes what a rejected candidate is built on.
+  const exact = (value) => (night.kind === 'serial' ? value : null);
   return {
     ledger: night
       .lines('ledger.jsonl')
       .filter(({ kind }) => !kind.startsWith('reconcile'))
-      .map(({ kind, iteration, reject_gate, a, b, c, signal }) => [
-        kind,
-        iteration,
-        reject_gate,
-        a,
-        b,
-        c,
-        signal,
-      ]),
-    end: [status, termination.signal, best?.metric, verdict],
-    metrics: readJson(join(night.dir, 'metric.json')).map(({ metric }) => metric),
-    steps: [...new Set(night.journal)],
+      .map(({ kind, iteration, reject_gate, provisional, steps, signal, a, b, c }) => [kind, iteration, reject_gate, provisional, steps, signal, exact([a, b, c])]),
+    end: [status, termination.signal, exact(best?.metric), verdict],
+    audit: readJson(join(night.dir, 'review.json')).audit.outcome,
+    metrics: exact(readJson(join(night.dir, 'metric.json')).map(({ metric }) => metric)),
+    steps: exact([...new Set(night.journal)]),
     branch: await git(workspace, 'log', '--format=%T %s', `autoloop/${ID}`),
     checkout: await git(workspace, 'status', '--porcelain'),
   };
@@ -55,26 +50,35 @@ function ledgerFaults(night) {
   ];
 }
 
-function costFaults(night, calm) {
+function costFaults(night) {
   const sum = (entries) => entries.reduce((total, { cost_usd }) => total + (cost_usd ?? 0), 0);
   const spend = night.lines('spend.jsonl');
   const totals = [sum(spend), sum(night.lines('ledger.jsonl')), night.state.cost_usd_so_far];
-  const calls = night.journal.filter((step) => !/^(evaluate|b|c)-/.test(step)).length;
+  const calls = night.journal.filter((step) => !/^(evaluate|b|c)-/.test(step));
   const isKept = (death) => isDeepStrictEqual(death.spend, spend.slice(0, death.spend.length));
   return [
     new Set(totals).size > 1 && `spend, ledger and state disagree on the cost: ${totals.join(', ')}`,
-    (totals[0] < calm.state.cost_usd_so_far || !night.deaths.every(isKept)) && 'a counted cost is lost',
-    totals[0] > calls * COST_OF_A_CALL && 'a call is counted twice',
+    (totals[0] < new Set(calls).size * COST_OF_A_CALL || !night.deaths.every(isKept)) && 'a counted cost is lost',
+    totals[0] > calls.length * COST_OF_A_CALL && 'a call is counted twice',
   ].filter(Boolean);
 }
 
 /** A step may begin again only for each death of the worker that came before its result was saved. */
-function repeatedSteps({ journal, deaths }, calm) {
-  return calm.journal.flatMap((step, index) => {
-    const begun = journal.filter((other) => other === step).length;
-    const cutShort = deaths.filter(({ finished }) => finished === index).length;
-    return begun > 1 + cutShort ? `${step} was begun ${begun} times, and cut short ${cutShort} times` : [];
-  });
+function repeatedSteps({ journal, deaths, kind }, calm) {
+  const steps = [...new Set(journal)];
+  const timesBegun = (step) => journal.filter((other) => other === step).length;
+  const again = journal.length - steps.length;
+  const isTooOften = again > deaths.length * KINDS[kind].atOnce;
+  // In a serial night each step has a result of its own, until the audit. So it is known which a death cut short.
+  const known = kind === 'serial' ? calm.journal.slice(0, calm.journal.indexOf('evaluate-10#2')) : [];
+  return [
+    ...(isTooOften ? [`${again} steps were begun again, after ${deaths.length} deaths`] : []),
+    ...steps.flatMap((step) => {
+      const index = known.indexOf(step);
+      const cutShort = deaths.filter(({ finished }) => index < 0 || finished === index).length;
+      return timesBegun(step) > 1 + cutShort ? `${step} was begun ${timesBegun(step)} times, and cut short ${cutShort} times at most` : [];
+    }),
+  ];
 }
 
 /** All that a night starts inherits the path of its journal. */

@@ -10,7 +10,7 @@ import { isLocked } from '../dist/system/lock.js';
 import { inPackage } from '../dist/system/package-root.js';
 import { readLines } from '../dist/records/json-lines.js';
 import { send } from '../dist/shell/process-tree.js';
-import { makeProject } from './chaos-project.js';
+import { KINDS, makeProject } from './chaos-project.js';
 
 export const ID = 'night';
 const WAIT_MS = 120_000;
@@ -21,8 +21,8 @@ export class Night {
   recoveriesMs = [];
   kills = 0;
 
-  constructor(folder, { signal, standing = false, sandbox = 'off' }) {
-    Object.assign(this, { folder, signal, standing, sandbox });
+  constructor(folder, { signal, kind, standing = false, sandbox = 'off' }) {
+    Object.assign(this, { folder, signal, kind, standing, sandbox });
     this.home = join(folder, 'home');
     this.dir = join(this.home, 'runs', ID);
     this.env = {
@@ -36,7 +36,7 @@ export class Night {
   /** Plays the run to its end, through each of the blows. */
   async play(blows) {
     this.signal.throwIfAborted();
-    this.project = await makeProject(this.folder);
+    this.project = await makeProject(this.folder, KINDS[this.kind]);
     await this.choosePorts();
     await this.bringUp({ submit: true });
     for (const [index, blow] of blows.entries()) {
@@ -121,18 +121,24 @@ export class Night {
   }
 
   get journal() {
-    return (readIfThere(this.env.CHAOS_JOURNAL) ?? '').split('\n').filter(Boolean);
+    const lines = (readIfThere(this.env.CHAOS_JOURNAL) ?? '').split('\n').filter(Boolean);
+    // Seeds differ from night to night, so an evaluation is named by how many of its commit's came before it.
+    const distinct = [...new Set(lines)];
+    return lines.map((line) => {
+      const [step] = line.split(' ');
+      return `${step}#${distinct.filter((other) => other.startsWith(`${step} `)).indexOf(line) + 1}`;
+    });
   }
 
-  /** 0 at start-up, then the number of steps begun, and one more once the run is being concluded. */
+  /** 0 at start-up, then the number of steps begun, and past them all once the run is being concluded. */
   get position() {
-    const phase = this.state?.phase;
-    return new Set(this.journal).size + (phase === 'REVIEW' || phase === 'TERMINATED' ? 1 : 0);
+    const isAudited = this.lines('ledger.jsonl').some(({ kind }) => kind === 'audit');
+    return isAudited ? Infinity : new Set(this.journal).size;
   }
 
   /** It changes when the workflow has handed out its next step, for which both worker and server must be back. */
   get progress() {
-    return this.state?.revision ?? 0;
+    return `${this.state?.revision ?? 0} ${this.journal.length}`;
   }
 
   get finishedSteps() {

@@ -10,10 +10,8 @@ import { sandboxProblem } from '../dist/shell/sandbox.js';
 import { interruption } from '../dist/cli/output.js';
 import { mismatches } from './chaos-checks.js';
 import { Night } from './chaos-night.js';
-import { DECISIONS } from './chaos-project.js';
+import { KINDS } from './chaos-project.js';
 
-/** The steps of an undisturbed run: agent calls, evaluations and hidden splits. */
-const STEPS = 26;
 const MOST_KILLS_A_RUN = 8;
 const TARGET_SECONDS = 15;
 
@@ -31,10 +29,9 @@ console.log(`Seed ${seed}.${unconfinable ? ` No run is confined, as ${unconfinab
 // The servers would outlive this script, so an interrupt lets each run end its own.
 const signal = interruption();
 const limit = pLimit(homes);
-const calm = limit(playCalmNight);
-// Its failure is reported with each run that is held against it.
-calm.catch(() => undefined);
-const runs = Math.min(kills, Math.max(2, Math.ceil(kills / MOST_KILLS_A_RUN)));
+const runs = Math.min(kills, Math.max(3, Math.ceil(kills / MOST_KILLS_A_RUN)));
+const kinds = Object.keys(KINDS).slice(0, runs);
+const calm = Object.fromEntries(kinds.map((kind) => [kind, limit(playCalmNight, kind)]));
 const results = await Promise.all(Array.from({ length: runs }, (_, number) => limit(playNight, number)));
 
 const failed = results.filter(({ faults }) => faults.length > 0).length;
@@ -49,50 +46,52 @@ if (failed > 0) console.log(`The homes and their logs are in ${scratch}.`);
 else rmSync(scratch, { recursive: true, force: true });
 process.exitCode = failed > 0 ? 1 : 0;
 
-async function playCalmNight() {
-  const night = new Night(join(scratch, 'calm'), { signal });
+async function playCalmNight(kind) {
+  const night = new Night(join(scratch, `calm-${kind}`), { signal, kind });
   await night.play([]).finally(() => night.close());
   const iterations = night.lines('ledger.jsonl').filter(({ kind }) => kind === 'iteration');
-  const decisions = iterations.map(({ reject_gate }) => reject_gate ?? 'accept');
-  if (String(decisions) !== String(DECISIONS) || night.journal.length !== STEPS)
-    throw new Error(`The undisturbed run went wrong: ${decisions}, by way of ${night.journal}.`);
+  const decisions = iterations.map(({ provisional, reject_gate }) => (provisional ? 'provisional' : (reject_gate ?? 'accept')));
+  const isRepeated = new Set(night.journal).size < night.journal.length;
+  if (String(decisions) !== String(KINDS[kind].proposals.map(([decision]) => decision)) || isRepeated)
+    throw new Error(`The undisturbed ${kind} run went wrong: ${decisions}, by way of ${night.journal}. See ${night.folder}.`);
   return night;
 }
 
 async function playNight(number) {
+  const kind = kinds[number % kinds.length];
+  const undisturbed = await calm[kind];
   const standing = number % 2 === 1;
   const sandbox = !unconfinable && [0, 3].includes(number % 4) ? 'require' : 'off';
-  const night = new Night(join(scratch, `run-${number}`), { signal, standing, sandbox });
+  const night = new Night(join(scratch, `run-${number}`), { signal, kind, standing, sandbox });
   // Only a run's last blow may fall on its end, as one after it would find nothing to kill.
   const blows = Array.from({ length: Math.ceil((kills - number) / runs) }, (_, index) =>
-    drawBlow(`${number} ${index}`, index === 0 && number % 3 !== 2),
+    drawBlow(`${number} ${index}`, undisturbed.journal.length, index === 0 && number % 4 < 2),
   ).sort((one, other) => one.position - other.position);
   const faults = await night
     .play(blows)
     .finally(() => night.close())
-    .then(async () => mismatches(night, await calm))
+    .then(() => mismatches(night, undisturbed))
     .catch((error) => [error.message]);
 
   const told = blows.map(
-    ({ victim, wipe, position }) => `${victim}${wipe ? ' and data' : ''} at ${position}`,
+    ({ victim, wipe, position }) => `${victim}${wipe ? ' and data' : ''} at ${position === Infinity ? 'the end' : position}`,
   );
   const times = night.recoveriesMs.map((ms) => (ms / 1000).toFixed(1));
   console.log(
-    `run-${number} (${standing ? 'worker' : 'run'}, sandbox ${sandbox}): ${told.join(', ')}; back in ${times.join(', ')} s`,
+    `run-${number} (${kind}, ${standing ? 'worker' : 'run'}, sandbox ${sandbox}): ${told.join(', ')}; back in ${times.join(', ')} s`,
   );
   for (const fault of faults) console.log(`  MISMATCH ${fault}`);
   return { night, faults };
 }
 
 /** A blow falls a random while after a random step has begun. The start-up and the end get more than their share. */
-function drawBlow(name, isAtEnd) {
+function drawBlow(name, steps, isAtEnd) {
   const random = (what) =>
     createHash('sha256').update(`${seed} ${name} ${what}`).digest().readUInt32BE() / 2 ** 32;
-  const position = isAtEnd
-    ? STEPS + Math.round(random('step'))
-    : Math.max(0, Math.floor(random('step') * (STEPS + 2)) - 3);
+  // A noisy night may take a few steps fewer than the undisturbed one did.
+  const position = isAtEnd ? Infinity : Math.max(0, Math.floor(random('step') * steps) - 6);
   const victim = ['worker', 'server', 'both'][Math.floor(random('victim') * 3)];
-  const spanMs = position === 0 ? 3000 : isAtEnd ? 250 : 600;
+  const spanMs = position === 0 ? 3000 : isAtEnd ? 400 : 600;
   return {
     position,
     victim,

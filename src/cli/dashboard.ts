@@ -1,13 +1,15 @@
 import prettyMs from 'pretty-ms';
 import sparkly from 'sparkly';
 import type { BaselineRecord, LedgerRecord } from '../core/ledger/records.js';
-import { describeGain } from '../core/judge/ratchet.js';
+import { describeGain } from '../core/judge/words.js';
 import type { RunState } from '../core/run/status.js';
 import { formatCost, formatNumber, listOf, oneLine } from '../core/text.js';
 import { paint } from './output.js';
+import { describeDecision } from '../core/ledger/decision.js';
+import { describePhase } from '../core/run/wording.js';
 
 const BAR_WIDTH = 20;
-const EXPLAINED = ['agent_error', 'scope', 'gate_regression', 'metric_failed', 'reviewer'];
+const EXPLAINED = ['agent_error', 'scope', 'gate_regression', 'metric_failed', 'guard', 'reviewer'];
 
 /** An iteration's metric, change, decision, cost and hypothesis. */
 export function recordLine(
@@ -22,24 +24,27 @@ export function recordLine(
   const start = `iter ${String(record.iteration).padEnd(3)} ${oneLine(metric.name, 30)} ${formatNumber(record.a?.value).padEnd(9)}`;
   if (record.kind === 'baseline') return `${start} baseline`;
 
-  const { gain, reject_gate, cost_usd, hypothesis, reason } = record;
+  const { gain, reject_gate, cost_usd, reason, retry_of, dropped } = record;
+  const hypothesis = retry_of === null ? record.hypothesis : `(${retry_of} again) ${record.hypothesis}`;
   const change = (gain ? describeGain(gain, metric.direction) : '').padEnd(noise.mode === 'sampled' ? 27 : 9);
-  const decision = oneLine(reject_gate ? `rejected: ${reject_gate}` : 'kept').padEnd(25);
+  const decision = describeDecision(record).padEnd(27);
   const cost = formatCost(cost_usd);
   // In a terminal, a line that wraps would spoil the columns.
   const room = stream.isTTY
     ? Math.max(20, stream.columns - `${start} ${change} ${decision} ${cost}  `.length)
     : undefined;
-  const why = EXPLAINED.includes(reject_gate ?? '')
-    ? `\n         ${paint('dim', oneLine(reason, 300), stream)}`
-    : '';
-  return `${start} ${change} ${paint(reject_gate ? 'dim' : ['bold', 'green'], decision, stream)} ${cost}  ${oneLine(hypothesis, room)}${why}`;
+  const remarks = [
+    ...(EXPLAINED.includes(reject_gate ?? '') ? [oneLine(reason, 300)] : []),
+    ...(dropped.length > 0 ? [`no longer built on: iteration ${listOf(dropped.map(String), 10)}`] : []),
+  ];
+  const why = remarks.map((remark) => `\n         ${paint('dim', remark, stream)}`).join('');
+  return `${start} ${change} ${paint(record.provisional ? 'cyan' : reject_gate ? 'dim' : ['bold', 'green'], decision, stream)} ${cost}  ${oneLine(hypothesis, room)}${why}`;
 }
 
 /** The live panel. */
 export function dashboard(
   state: RunState,
-  { baseline, scores, standing }: { baseline?: BaselineRecord; scores: number[]; standing: string },
+  { baseline, scores, standing, isNotional }: { baseline?: BaselineRecord; scores: number[]; standing: string; isNotional: boolean },
   stream: NodeJS.WriteStream,
 ): string {
   const { phase, iter, best, caps, pending_gates: pending } = state;
@@ -63,12 +68,12 @@ export function dashboard(
   );
   return [
     '',
-    `${paint('bold', phase, stream)} for ${prettyMs(Math.floor(inPhase / 1000) * 1000).replace('0ms', '0s')}, iteration ${iter}`,
+    `${paint('bold', `Iteration ${iter}`, stream)}: ${describePhase(phase)}, for ${prettyMs(Math.floor(inPhase / 1000) * 1000).replace('0ms', '0s')}`,
     best && baseline
       ? `${oneLine(baseline.metric.name, 30).padEnd(10)} ${paint('cyan', sparkline, stream)} best ${formatNumber(best.metric)}, from ${formatNumber(baseline.a?.value)}`
       : [],
-    meter('iterations', iter, caps.max_iters, String),
-    meter('cost', state.cost_usd_so_far, caps.max_cost_usd, formatCost),
+    meter('iterations', iter - (state.retries ?? 0), caps.max_iters, String),
+    meter(isNotional ? 'notional' : 'cost', state.cost_usd_so_far, caps.max_cost_usd, formatCost),
     meter('tokens', state.tokens_so_far, caps.max_tokens, String),
     meter('minutes', activeMs / 60_000, caps.max_minutes, (minutes) => minutes.toFixed(1)),
     standing ? paint('yellow', standing, stream) : [],

@@ -3,13 +3,15 @@ import { join } from 'node:path';
 import { readJson } from '../system/files.js';
 import { EXIT_CODES, type Review } from '../core/review/review.js';
 import type { RunStatus } from '../core/run/status.js';
-import { formatCost, printable } from '../core/text.js';
+import { printable } from '../core/text.js';
 import { answer, EXIT, say, type Output } from './output.js';
 import { verdictLines } from './review.js';
+import { stepLine } from '../core/run/wording.js';
+import { describeCost, stepsAfter } from './status.js';
 
 /** How a run ended, the verdict first. It also sets the exit code. */
 export function showEnd(status: RunStatus, output: Output): void {
-  const { id, task_dir, branch, verdict, error, cost_usd, best_metric } = status;
+  const { id, task_dir, branch, verdict, error, best_metric } = status;
   const review = verdict && readJson<Review>(join(task_dir, 'review.json'));
   const report = join(task_dir, 'report.html');
   if (error) say(`autoloop: the run ${id} failed: ${error}`);
@@ -19,9 +21,11 @@ export function showEnd(status: RunStatus, output: Output): void {
       '',
       ...(review ? [...verdictLines(review), ''] : []),
       ...(best_metric === null ? [] : [`Branch:  ${branch}`]),
-      `Spent:   ${formatCost(cost_usd)}`,
+      `Spent:   ${describeCost(status)}`,
       `Records: ${printable(task_dir)}`,
       ...(existsSync(report) ? [`Report:  ${printable(report)}`] : []),
+      '',
+      ...stepsAfter(status).map(stepLine),
     ].join('\n'),
   );
 }

@@ -4,11 +4,13 @@ import { eventsPath, readEvents, type RunEvent } from '../records/events.js';
 import { readLines } from '../records/json-lines.js';
 import { ledgerPath, readState, runDirectory } from '../records/run-directory.js';
 import { hasWorker } from '../records/liveness.js';
-import { isScored, type BaselineRecord, type LedgerRecord } from '../core/ledger/records.js';
+import { isScored, type BaselineRecord } from '../core/ledger/records.js';
 import { hasEnded, type RunState } from '../core/run/status.js';
-import { oneLine, printable } from '../core/text.js';
+import { printable } from '../core/text.js';
 import { dashboard, recordLine } from './dashboard.js';
 import { paint } from './output.js';
+import { recordIn } from '../core/ledger/parse.js';
+import { describePaused, describeSuspended, describeWait, stepLine, type Situation } from '../core/run/wording.js';
 
 export interface Screen {
   say: (text: string) => void;
@@ -17,7 +19,7 @@ export interface Screen {
 
 const REFRESH_MS = 200;
 const SCORES_KEPT = 60;
-const NOTICES_SHOWN = ['bootstrap_aspirational', 'aspirational_proposed', 'plateau', 'unsure_no_metric'];
+const NOTICES_SHOWN = ['bootstrap_aspirational', 'aspirational_proposed', 'plateau', 'unsure_no_metric', 'inputs_edited'];
 
 /** Prints a line for each iteration as the run directory gets it. A terminal also gets a live panel below them. */
 export function follow(
@@ -38,8 +40,10 @@ export function follow(
   }
 
   function readLedger(quietly = false) {
-    for (const { value: record, end } of readLines<LedgerRecord>(ledgerPath(dir), offsets.ledger)) {
+    for (const { value, end } of readLines<{ kind: string }>(ledgerPath(dir), offsets.ledger)) {
       offsets.ledger = end;
+      const record = recordIn(value);
+      if (!record) continue;
       if (record.kind === 'baseline') baseline = record;
       if (isScored(record) && typeof record.a?.value === 'number')
         scores = [...scores, record.a.value].slice(-SCORES_KEPT);
@@ -58,7 +62,7 @@ export function follow(
     const state = readState(dir);
     if (!state || hasEnded(state)) return panel?.clear();
     const now = standingOf(state, from === 'now' || hasWorker(id));
-    if (panel) panel(dashboard(state, { baseline, scores, standing: now }, stream));
+    if (panel) panel(dashboard(state, { baseline, scores, standing: now, isNotional: state.cost_notional ?? false }, stream));
     else if (now && now !== standing) print(now);
     standing = now;
   }
@@ -88,9 +92,8 @@ function standingOf(
   { task_id: id, status, waiting_until, waiting_for }: RunState,
   isWorkerRunning: boolean,
 ): string {
-  if (!isWorkerRunning) return `No worker is running. To go on: autoloop resume ${id}`;
-  if (status === 'paused') return `Paused. To go on: autoloop resume ${id}`;
-  return waiting_until
-    ? `Waiting until ${new Date(waiting_until).toLocaleString()}: ${oneLine(waiting_for ?? '')}`
-    : '';
+  const inWords = ({ text, steps }: Situation) => [text, ...steps.map(stepLine)].join(' ');
+  if (!isWorkerRunning) return inWords(describeSuspended(id));
+  if (status === 'paused') return inWords(describePaused(id));
+  return waiting_until ? inWords(describeWait(id, waiting_for ?? '', new Date(waiting_until).toLocaleString())) : '';
 }

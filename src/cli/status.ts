@@ -1,48 +1,103 @@
+import { relative } from 'node:path';
 import { list as listRuns, status as statusOf, type Status } from '../client/status.js';
-import { hasEnded } from '../core/run/status.js';
-import { formatCost, formatNumber, oneLine, printable } from '../core/text.js';
+import { hasEnded, type RunStatus } from '../core/run/status.js';
+import {
+  describeEnding, describePaused, describePauseOnItsWay, describePendingGate, describePhase, describeSuspended, describeWait,
+  formatMovement, nextSteps, stepLine, type NextStep, type Situation,
+} from '../core/run/wording.js';
+import { formatCost, oneLine, printable } from '../core/text.js';
+import { readState, readSteering } from '../records/run-directory.js';
 import { answer, type Output } from './output.js';
 import { table } from './table.js';
 
 export async function status(id: string, output: Output): Promise<void> {
   const run = await statusOf(id);
+  const { stop_reason: signal, stop_detail } = run;
+  const { from, to } = valuesOf(run);
   const rows = {
     run: run.id,
-    status: isSuspended(run)
-      ? `${run.status}, but no worker is running. To go on: autoloop resume ${run.id}`
-      : run.status,
+    repository: run.repository,
+    status: isSuspended(run) ? 'suspended' : run.status,
     verdict: run.verdict,
-    ended: run.stop_reason && !run.error && `${run.stop_reason}: ${run.stop_detail ?? ''}`,
-    error: run.error,
-    phase: `${run.current_phase}, iteration ${run.current_iter}`,
-    waiting: run.waiting_until && `until ${run.waiting_until}: ${run.waiting_for ?? ''}`,
-    best: formatNumber(run.best_metric),
-    spent: `${formatCost(run.cost_usd)}${run.tokens === null ? '' : `, ${run.tokens} tokens`}`,
-    'to approve': run.pending_gates.map((name) => oneLine(name)).join(', '),
+    ended: signal && `it ${describeEnding({ signal, reason: stop_detail ?? '' })}`,
+    error: signal ? null : run.error,
+    iteration: hasEnded(run) ? String(run.current_iter) : `${run.current_iter}: ${describePhase(run.current_phase)}`,
+    best: run.best_metric === null ? null : `${oneLine(run.metric ?? '')} ${to}${from && `, from ${from}`}`,
+    'audited gain': gainOf(run),
+    spent: `${describeCost(run)}${run.tokens === null ? '' : `, ${run.tokens} tokens`}`,
     sandbox: run.task_dir && (run.confined ? 'confined' : 'unconfined'),
     branch: run.branch,
     records: run.task_dir,
   };
-  answer(output, run, () =>
-    table(Object.entries(rows).flatMap(([name, value]) => (value ? [[name, printable(value)]] : []))),
-  );
+  answer(output, run, () => {
+    const situations = hasEnded(run) ? [] : situationsOf(run);
+    const follow = { purpose: 'To follow it', command: `autoloop watch ${run.id}` };
+    const steps = hasEnded(run) ? stepsAfter(run) : situations.length === 0 ? [follow] : [];
+    return printable(
+      [
+        table(Object.entries(rows).flatMap(([name, value]) => (value ? [[name, value]] : []))),
+        ...situations.map((situation) => [situation.text, ...situation.steps.map(stepLine)].join('\n')),
+        ...(steps.length > 0 ? [steps.map(stepLine).join('\n')] : []),
+      ].join('\n\n'),
+    );
+  });
 }
 
 export function list(output: Output): void {
   const runs = listRuns();
   const rows = runs.map((run) => [
     run.id,
-    isSuspended(run) ? 'suspended' : run.status,
-    run.verdict ?? '',
-    String(run.current_iter),
-    formatNumber(run.best_metric),
-    run.cost_usd === null ? 'unknown' : formatCost(run.cost_usd),
-    run.started_at.slice(0, 16).replace('T', ' '),
+    oneLine(shortPath(run.repository ?? ''), 40),
+    oneLine(run.metric ?? '', 30),
+    valuesOf(run).from,
+    valuesOf(run).to,
+    gainOf(run),
+    run.cost_usd === null ? 'unknown' : describeCost(run),
+    isSuspended(run) ? 'suspended' : run.status === 'error' ? 'failed' : (run.verdict ?? run.status),
+    localTime(run.started_at),
   ]);
-  const headings = ['run', 'status', 'verdict', 'iter', 'best', 'cost', 'started (UTC)'];
+  const headings = ['run', 'repository', 'metric', 'baseline', 'best', 'audited gain', 'cost', 'verdict', 'started'];
   answer(output, runs, () =>
-    runs.length > 0 ? table([headings, ...rows], [3, 4, 5]) : 'There are no runs yet.',
+    runs.length > 0
+      ? `${table([headings, ...rows], [3, 4, 5, 6])}\n\nFor one of them: autoloop status <run>`
+      : 'There are no runs yet. To set one up: autoloop init',
   );
 }
+
+export const describeCost = ({ cost_usd, cost_notional }: RunStatus): string => `${formatCost(cost_usd)}${cost_notional ? ' (notional)' : ''}`;
+
+/** What to type after a run has ended. */
+export function stepsAfter({ id, task_dir, stop_reason, stop_detail, verdict }: RunStatus): NextStep[] {
+  const state = task_dir ? readState(task_dir) : null;
+  const ending = { signal: stop_reason ?? 'error', reason: stop_detail ?? '' };
+  return nextSteps({ id, ending, verdict, kept: Boolean(state?.best?.iter), base: state?.bootstrap_sha });
+}
+
+function situationsOf(run: Status): Situation[] {
+  const { id, task_dir, waiting_until, waiting_for } = run;
+  const steering = task_dir ? readSteering(task_dir) : null;
+  return [
+    ...(isSuspended(run) ? [describeSuspended(id)] : run.status === 'paused' ? [describePaused(id)] : steering?.paused ? [describePauseOnItsWay(id)] : []),
+    ...(waiting_until ? [describeWait(id, waiting_for ?? '', localTime(waiting_until))] : []),
+    ...run.pending_gates.map((name) => describePendingGate(id, steering?.pending.find((gate) => gate.name === name) ?? { name })),
+  ];
+}
+
+function valuesOf({ baseline_metric, best_metric }: RunStatus): { from: string; to: string } {
+  if (best_metric === null) return { from: '', to: '' };
+  const moved = formatMovement(baseline_metric ?? best_metric, best_metric);
+  return { from: typeof baseline_metric === 'number' ? moved.from : '', to: moved.to };
+}
+
+const gainOf = ({ gain_percent }: RunStatus) => (typeof gain_percent === 'number' ? `${Number(gain_percent.toPrecision(3))}%` : '');
+
+/** From the present folder, where that is shorter. */
+function shortPath(path: string): string {
+  const near = path && (relative('.', path) || '.');
+  return near.length < path.length && !near.startsWith('..') ? near : path.length > 40 ? `…${path.slice(-39)}` : path;
+}
+
+// Swedish dates are those of ISO 8601.
+const localTime = (time: string) => (time ? new Date(time).toLocaleString('sv').slice(0, 16) : '');
 
 const isSuspended = (run: Status) => !hasEnded(run) && !run.worker_running;

@@ -75,6 +75,13 @@ export function parseRecord(line: string): LedgerRecord {
   return data;
 }
 
+/** One line of our ledger by itself, for those who follow it. Null if it is malformed. */
+export function recordIn(value: { kind: string }): LedgerRecord | null {
+  const schemas = new Map<string, z.ZodType<LedgerRecord>>(Object.entries(RECORD_SCHEMAS));
+  const record = schemas.get(value.kind)?.safeParse(value).data;
+  return record ? (upgrade([record])[0] ?? null) : null;
+}
+
 export const unreadableLedger = (reason: string): Ledger => ({
   dialect: 'ralph',
   rows: [],
