@@ -30,7 +30,15 @@ async function outcomeOf(night) {
     ledger: night
       .lines('ledger.jsonl')
       .filter(({ kind }) => !kind.startsWith('reconcile'))
-      .map(({ kind, iteration, reject_gate, provisional, steps, signal, a, b, c }) => [kind, iteration, reject_gate, provisional, steps, signal, exact([a, b, c])]),
+      .map(({ kind, iteration, reject_gate, provisional, steps, signal, a, b, c }) => [
+        kind,
+        iteration,
+        reject_gate,
+        provisional,
+        steps,
+        signal,
+        exact([a, b, c]),
+      ]),
     end: [status, termination.signal, exact(best?.metric), verdict],
     audit: readJson(join(night.dir, 'review.json')).audit.outcome,
     metrics: exact(readJson(join(night.dir, 'metric.json')).map(({ metric }) => metric)),
@@ -58,7 +66,8 @@ function costFaults(night) {
   const isKept = (death) => isDeepStrictEqual(death.spend, spend.slice(0, death.spend.length));
   return [
     new Set(totals).size > 1 && `spend, ledger and state disagree on the cost: ${totals.join(', ')}`,
-    (totals[0] < new Set(calls).size * COST_OF_A_CALL || !night.deaths.every(isKept)) && 'a counted cost is lost',
+    (totals[0] < new Set(calls).size * COST_OF_A_CALL || !night.deaths.every(isKept)) &&
+      'a counted cost is lost',
     totals[0] > calls.length * COST_OF_A_CALL && 'a call is counted twice',
   ].filter(Boolean);
 }
@@ -76,7 +85,9 @@ function repeatedSteps({ journal, deaths, kind }, calm) {
     ...steps.flatMap((step) => {
       const index = known.indexOf(step);
       const cutShort = deaths.filter(({ finished }) => index < 0 || finished === index).length;
-      return timesBegun(step) > 1 + cutShort ? `${step} was begun ${timesBegun(step)} times, and cut short ${cutShort} times at most` : [];
+      return timesBegun(step) > 1 + cutShort
+        ? `${step} was begun ${timesBegun(step)} times, and cut short ${cutShort} times at most`
+        : [];
     }),
   ];
 }

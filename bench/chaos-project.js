@@ -41,7 +41,13 @@ export const KINDS = {
     atOnce: 3,
     goal: (step) => ({
       scalar: { name: 'score', direction: 'max', extract_cmd: 'cat built', noise_floor: 0 },
-      gates: [{ name: 'build', cmd: `${step} evaluate-$(cat score) && cp score built && test ! -e broken`, retries: 0 }],
+      gates: [
+        {
+          name: 'build',
+          cmd: `${step} evaluate-$(cat score) && cp score built && test ! -e broken`,
+          retries: 0,
+        },
+      ],
       holdout: {
         validation_cmd: `${step} b-$(cat score); test -e overfit && cat secret || cat built`,
         test_cmd: `${step} c-$(cat score); echo $(($(cat built) + $(cat secret)))`,
@@ -85,7 +91,10 @@ echo '{"cost_usd": ${COST_OF_A_CALL}, "tokens": 100}'
 export async function makeProject(folder, kind) {
   const workspace = join(folder, 'repo');
   // The goal names the journal, so the audit doesn't hide it. It lies outside, so every night has the same trees.
-  const goal = { ...kind.goal(`sh ${folder}/step.sh ${folder}/journal`), termination: { max_iters: kind.proposals.length } };
+  const goal = {
+    ...kind.goal(`sh ${folder}/step.sh ${folder}/journal`),
+    termination: { max_iters: kind.proposals.length },
+  };
   const files = {
     'agent.sh': agentOf(kind, folder),
     'step.sh': STEP,
@@ -101,7 +110,16 @@ export async function makeProject(folder, kind) {
   await git(workspace, 'add', '--all');
   await git(workspace, '-c', 'user.name=chaos', '-c', 'user.email=chaos@localhost', 'commit', '-m', 'Start');
   const agent = `sh '${folder}/agent.sh'`;
-  const flags = ['--goal', join(folder, 'goal.json'), '--agent-cmd', agent, '--reviewer-cmd', agent, '--compress-every', '4'];
+  const flags = [
+    '--goal',
+    join(folder, 'goal.json'),
+    '--agent-cmd',
+    agent,
+    '--reviewer-cmd',
+    agent,
+    '--compress-every',
+    '4',
+  ];
   return { workspace, flags: [...flags, ...(kind.flags ?? [])] };
 }
 

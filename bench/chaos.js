@@ -50,10 +50,14 @@ async function playCalmNight(kind) {
   const night = new Night(join(scratch, `calm-${kind}`), { signal, kind });
   await night.play([]).finally(() => night.close());
   const iterations = night.lines('ledger.jsonl').filter(({ kind }) => kind === 'iteration');
-  const decisions = iterations.map(({ provisional, reject_gate }) => (provisional ? 'provisional' : (reject_gate ?? 'accept')));
+  const decisions = iterations.map(({ provisional, reject_gate }) =>
+    provisional ? 'provisional' : (reject_gate ?? 'accept'),
+  );
   const isRepeated = new Set(night.journal).size < night.journal.length;
   if (String(decisions) !== String(KINDS[kind].proposals.map(([decision]) => decision)) || isRepeated)
-    throw new Error(`The undisturbed ${kind} run went wrong: ${decisions}, by way of ${night.journal}. See ${night.folder}.`);
+    throw new Error(
+      `The undisturbed ${kind} run went wrong: ${decisions}, by way of ${night.journal}. See ${night.folder}.`,
+    );
   return night;
 }
 
@@ -74,7 +78,8 @@ async function playNight(number) {
     .catch((error) => [error.message]);
 
   const told = blows.map(
-    ({ victim, wipe, position }) => `${victim}${wipe ? ' and data' : ''} at ${position === Infinity ? 'the end' : position}`,
+    ({ victim, wipe, position }) =>
+      `${victim}${wipe ? ' and data' : ''} at ${position === Infinity ? 'the end' : position}`,
   );
   const times = night.recoveriesMs.map((ms) => (ms / 1000).toFixed(1));
   console.log(

@@ -34,8 +34,13 @@ console.log('Idea ' + (n + 1));
  */
 export function benchRace({ ideas = IDEAS } = {}) {
   return inLab(async ({ scratch, repository, run }) => {
-    const goal = { scalar: { name: 'ms', direction: 'min', extract_cmd: 'node time.cjs' }, termination: { max_iters: ideas } };
-    const [ours, plain] = [1, 2].map(() => repository(goal, { 'time.cjs': PROGRAM, 'part-0': `${BASE_WORK}` }));
+    const goal = {
+      scalar: { name: 'ms', direction: 'min', extract_cmd: 'node time.cjs' },
+      termination: { max_iters: ideas },
+    };
+    const [ours, plain] = [1, 2].map(() =>
+      repository(goal, { 'time.cjs': PROGRAM, 'part-0': `${BASE_WORK}` }),
+    );
     const step = Math.round((BASE_WORK * (await relativeDeviation(plain))) / 2);
     // Of every ten ideas, three gain, four harm and three change nothing.
     const effects = [0, -1, 1, 0, 1, -1, 1, 0, -1, 1].map((sign) => sign * step);
@@ -49,13 +54,16 @@ export function benchRace({ ideas = IDEAS } = {}) {
     const night = run('race', ours, ['--agent-cmd', `node ${ourAgent}`]).finally(() => (isOver = true));
     await Promise.all([night, plainLoop(plain, plainAgent, () => isOver)]);
     git(ours, 'checkout', '--quiet', 'autoloop/race');
-    const gainOf = (root) => (BASE_WORK - partsIn(root).reduce((sum, name) => sum + Number(readFileSync(join(root, name))), 0)) / step / 2;
+    const gainOf = (root) =>
+      (BASE_WORK - partsIn(root).reduce((sum, name) => sum + Number(readFileSync(join(root, name))), 0)) /
+      step /
+      2;
     return { ours: gainOf(ours), plain: gainOf(plain), planted: (0.3 * ideas) / 2 };
   });
 }
 
 async function plainLoop(root, agent, isOver) {
-  for (let best = await read(root); !isOver(); ) {
+  for (let best = await read(root); !isOver();) {
     const before = partsIn(root);
     await execa(process.execPath, [agent], { cwd: root });
     const reading = await read(root);
@@ -76,6 +84,7 @@ async function relativeDeviation(root) {
   return interquartileRange(readings) / 1.349 / median(readings);
 }
 
-const read = async (cwd) => parseFloat((await execa(process.execPath, ['time.cjs'], { cwd })).stdout.split('=')[1]);
+const read = async (cwd) =>
+  parseFloat((await execa(process.execPath, ['time.cjs'], { cwd })).stdout.split('=')[1]);
 
 const partsIn = (root) => readdirSync(root).filter((name) => name.startsWith('part-'));

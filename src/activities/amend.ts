@@ -28,15 +28,28 @@ export interface MeasuredAmendment extends Pick<AmendRecord, 'gates' | 'guards' 
 }
 
 /** Records an amendment, and gives the run as it is from now on. */
-export function recordAmendment(run: OpenRun, { amendment, earlier, ...measured }: MeasuredAmendment): Promise<Opened> {
+export function recordAmendment(
+  run: OpenRun,
+  { amendment, earlier, ...measured }: MeasuredAmendment,
+): Promise<Opened> {
   const { plan, goal, goalText, scope, changes } = amendment;
   if (run.past.amendments === earlier) {
     const rejudge = rejectedOnlyBy(run.records, amendment);
-    run.append({ kind: 'amend', iteration: run.past.last.iteration, changes, goal, scope, rejudge, ...measured });
-    const again = rejudge.length > 0 ? ` ${count(rejudge.length, 'rejected candidate')} will be judged again.` : '';
+    run.append({
+      kind: 'amend',
+      iteration: run.past.last.iteration,
+      changes,
+      goal,
+      scope,
+      rejudge,
+      ...measured,
+    });
+    const again =
+      rejudge.length > 0 ? ` ${count(rejudge.length, 'rejected candidate')} will be judged again.` : '';
     run.note(`The run is amended: ${changes.join('; ')}.${again}`);
   }
-  for (const [name, text] of Object.entries({ 'plan.md': plan, 'goal.json': goalText })) writeText(join(run.dir, name), text, { durable: true });
+  for (const [name, text] of Object.entries({ 'plan.md': plan, 'goal.json': goalText }))
+    writeText(join(run.dir, name), text, { durable: true });
   saveAmendedTerms(run.dir, { goal, scope });
   forgetRun(run.config.id);
   return describeRun(openRun(run.config.id));

@@ -1,7 +1,6 @@
 import { join } from 'node:path';
 import type { Review } from '../core/review/review.js';
-import type { Phase, RunState } from '../core/run/status.js';
-import type { Usage } from '../core/run/usage.js';
+import type { Phase, RunState, Spent } from '../core/run/status.js';
 import type { CheckoutPool } from '../checkout/pool.js';
 import { pushCommit } from '../git/remote.js';
 import { writeJson } from '../system/files.js';
@@ -33,6 +32,8 @@ import {
 import { remotePool, type RemoteRun } from '../evaluation/remote-pool.js';
 import { askReviewer } from './reviewer.js';
 import { saveSteering } from './save-steering.js';
+import type { Amendment } from '../setup/amendment.js';
+import { readUsersAmendment, recordAmendment } from './amend.js';
 
 /** The envelope of every step. */
 export interface Call<A> {
@@ -53,13 +54,13 @@ export interface Done<R> {
   /** The queue of the worker that did it. */
   worker: string;
   /** All that the run has used. Only its owner knows. */
-  used: Usage | null;
+  used: Spent | null;
 }
 
 export type Activities = ReturnType<typeof createActivities>;
 
 export function createActivities(identity: WorkerIdentity) {
-  function step<A, R>(work: (call: Call<A>, signal: AbortSignal) => Promise<[R, Usage | null]>) {
+  function step<A, R>(work: (call: Call<A>, signal: AbortSignal) => Promise<[R, Spent | null]>) {
     return (call: Call<A>): Promise<Done<R>> =>
       asJob(call.run, call.key, identity.ownQueue, async (signal) => {
         const watch = startStopwatch();
@@ -71,10 +72,10 @@ export function createActivities(identity: WorkerIdentity) {
   async function inRun<R>(
     { run: id, view }: Call<unknown>,
     work: (run: OpenRun) => R | Promise<R>,
-  ): Promise<[R, Usage]> {
+  ): Promise<[R, Spent]> {
     const run = openRun(id);
     if (view) run.show(view.state, view.phases);
-    return [await work(run), run.spend.total];
+    return [await work(run), { ...run.spend.total, notional: run.spend.isNotional }];
   }
 
   /** A step that needs the run directory. */
@@ -128,6 +129,8 @@ export function createActivities(identity: WorkerIdentity) {
     recordBaseline: atOwner(recordBaseline),
     recordIteration: atOwner(recordIteration),
     recordGate: atOwner(recordGate),
+    readAmendment: atOwner<null, Amendment | null>(readUsersAmendment),
+    recordAmendment: atOwner(recordAmendment),
     recordAudit: atOwner(recordAudit),
     reissueVerdict: atOwner<null, void>(reissueVerdict),
     saveSteering: atOwner(saveSteering),

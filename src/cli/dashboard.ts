@@ -44,7 +44,12 @@ export function recordLine(
 /** The live panel. */
 export function dashboard(
   state: RunState,
-  { baseline, scores, standing, isNotional }: { baseline?: BaselineRecord; scores: number[]; standing: string; isNotional: boolean },
+  {
+    baseline,
+    scores,
+    standing,
+    isNotional,
+  }: { baseline?: BaselineRecord; scores: number[]; standing: string; isNotional: boolean },
   stream: NodeJS.WriteStream,
 ): string {
   const { phase, iter, best, caps, pending_gates: pending } = state;

@@ -2,7 +2,7 @@ import { createLogUpdate } from 'log-update';
 import { statSync } from 'node:fs';
 import { eventsPath, readEvents, type RunEvent } from '../records/events.js';
 import { readLines } from '../records/json-lines.js';
-import { ledgerPath, readState, runDirectory } from '../records/run-directory.js';
+import { ledgerPath, runDirectory } from '../records/run-directory.js';
 import { hasWorker } from '../records/liveness.js';
 import { isScored, type BaselineRecord } from '../core/ledger/records.js';
 import { hasEnded, type RunState } from '../core/run/status.js';
@@ -10,7 +10,14 @@ import { printable } from '../core/text.js';
 import { dashboard, recordLine } from './dashboard.js';
 import { paint } from './output.js';
 import { recordIn } from '../core/ledger/parse.js';
-import { describePaused, describeSuspended, describeWait, stepLine, type Situation } from '../core/run/wording.js';
+import {
+  describePaused,
+  describeSuspended,
+  describeWait,
+  stepLine,
+  type Situation,
+} from '../core/run/wording.js';
+import { readState } from '../records/state-file.js';
 
 export interface Screen {
   say: (text: string) => void;
@@ -19,7 +26,13 @@ export interface Screen {
 
 const REFRESH_MS = 200;
 const SCORES_KEPT = 60;
-const NOTICES_SHOWN = ['bootstrap_aspirational', 'aspirational_proposed', 'plateau', 'unsure_no_metric', 'inputs_edited'];
+const NOTICES_SHOWN = [
+  'bootstrap_aspirational',
+  'aspirational_proposed',
+  'plateau',
+  'unsure_no_metric',
+  'inputs_edited',
+];
 
 /** Prints a line for each iteration as the run directory gets it. A terminal also gets a live panel below them. */
 export function follow(
@@ -62,7 +75,14 @@ export function follow(
     const state = readState(dir);
     if (!state || hasEnded(state)) return panel?.clear();
     const now = standingOf(state, from === 'now' || hasWorker(id));
-    if (panel) panel(dashboard(state, { baseline, scores, standing: now, isNotional: state.cost_notional ?? false }, stream));
+    if (panel)
+      panel(
+        dashboard(
+          state,
+          { baseline, scores, standing: now, isNotional: state.cost_notional ?? false },
+          stream,
+        ),
+      );
     else if (now && now !== standing) print(now);
     standing = now;
   }
@@ -95,5 +115,7 @@ function standingOf(
   const inWords = ({ text, steps }: Situation) => [text, ...steps.map(stepLine)].join(' ');
   if (!isWorkerRunning) return inWords(describeSuspended(id));
   if (status === 'paused') return inWords(describePaused(id));
-  return waiting_until ? inWords(describeWait(id, waiting_for ?? '', new Date(waiting_until).toLocaleString())) : '';
+  return waiting_until
+    ? inWords(describeWait(id, waiting_for ?? '', new Date(waiting_until).toLocaleString()))
+    : '';
 }

@@ -17,6 +17,7 @@ const load = {
   steer: () => import('./steer.js'),
   status: () => import('./status.js'),
   review: () => import('./review.js'),
+  amend: () => import('./amend.js'),
   audit: () => import('./audit.js'),
   watch: () => import('./watch.js'),
   housekeeping: () => import('./housekeeping.js'),
@@ -53,6 +54,11 @@ export function createProgram(): Command {
     if (!['worker', 'serve', 'mcp'].includes(declared.name()))
       declared.option('--json', 'print one JSON document on stdout');
     return declared.action(async (...args: unknown[]) => {
+      // The Web UI shows a scheduled run under an id that has been made safe for its directory.
+      if (/<id|\[id/.test(usage)) {
+        const { runIdOf } = await import('../records/run-name.js');
+        args[0] = Array.isArray(args[0]) ? (args[0] as string[]).map(runIdOf) : runIdOf(args[0] as string);
+      }
       const action = (await module())[name] as (...args: unknown[]) => unknown;
       await action(...args.slice(0, -1));
     });
@@ -110,6 +116,13 @@ export function createProgram(): Command {
     'inject night-1 "try a smaller batch"',
     load.steer,
     'inject',
+  );
+  command(
+    'amend <id>',
+    'apply your edits of the plan and the goal to a run',
+    'amend night-1',
+    load.amend,
+    'amend',
   );
   command('pause <id>', 'pause between iterations', 'pause night-1', load.steer, 'pause');
   command('stop <id>', 'end a run, and have it reviewed', 'stop night-1 --now', load.steer, 'stop').option(

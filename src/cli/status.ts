@@ -2,13 +2,24 @@ import { relative } from 'node:path';
 import { list as listRuns, status as statusOf, type Status } from '../client/status.js';
 import { hasEnded, type RunStatus } from '../core/run/status.js';
 import {
-  describeEnding, describePaused, describePauseOnItsWay, describePendingGate, describePhase, describeSuspended, describeWait,
-  formatMovement, nextSteps, stepLine, type NextStep, type Situation,
+  describeEnding,
+  describePaused,
+  describePauseOnItsWay,
+  describePendingGate,
+  describePhase,
+  describeSuspended,
+  describeWait,
+  formatMovement,
+  nextSteps,
+  stepLine,
+  type NextStep,
+  type Situation,
 } from '../core/run/wording.js';
 import { formatCost, oneLine, printable } from '../core/text.js';
-import { readState, readSteering } from '../records/run-directory.js';
+import { readSteering } from '../records/run-directory.js';
 import { answer, type Output } from './output.js';
 import { table } from './table.js';
+import { readState } from '../records/state-file.js';
 
 export async function status(id: string, output: Output): Promise<void> {
   const run = await statusOf(id);
@@ -17,11 +28,13 @@ export async function status(id: string, output: Output): Promise<void> {
   const rows = {
     run: run.id,
     repository: run.repository,
-    status: isSuspended(run) ? 'suspended' : run.status,
+    status: unusualStatus(run) ?? run.status,
     verdict: run.verdict,
     ended: signal && `it ${describeEnding({ signal, reason: stop_detail ?? '' })}`,
     error: signal ? null : run.error,
-    iteration: hasEnded(run) ? String(run.current_iter) : `${run.current_iter}: ${describePhase(run.current_phase)}`,
+    iteration: hasEnded(run)
+      ? String(run.current_iter)
+      : `${run.current_iter}: ${describePhase(run.current_phase)}`,
     best: run.best_metric === null ? null : `${oneLine(run.metric ?? '')} ${to}${from && `, from ${from}`}`,
     'audited gain': gainOf(run),
     spent: `${describeCost(run)}${run.tokens === null ? '' : `, ${run.tokens} tokens`}`,
@@ -53,10 +66,20 @@ export function list(output: Output): void {
     valuesOf(run).to,
     gainOf(run),
     run.cost_usd === null ? 'unknown' : describeCost(run),
-    isSuspended(run) ? 'suspended' : run.status === 'error' ? 'failed' : (run.verdict ?? run.status),
+    unusualStatus(run) ?? (run.status === 'error' ? 'failed' : (run.verdict ?? run.status)),
     localTime(run.started_at),
   ]);
-  const headings = ['run', 'repository', 'metric', 'baseline', 'best', 'audited gain', 'cost', 'verdict', 'started'];
+  const headings = [
+    'run',
+    'repository',
+    'metric',
+    'baseline',
+    'best',
+    'audited gain',
+    'cost',
+    'verdict',
+    'started',
+  ];
   answer(output, runs, () =>
     runs.length > 0
       ? `${table([headings, ...rows], [3, 4, 5, 6])}\n\nFor one of them: autoloop status <run>`
@@ -64,7 +87,8 @@ export function list(output: Output): void {
   );
 }
 
-export const describeCost = ({ cost_usd, cost_notional }: RunStatus): string => `${formatCost(cost_usd)}${cost_notional ? ' (notional)' : ''}`;
+export const describeCost = ({ cost_usd, cost_notional }: RunStatus): string =>
+  `${formatCost(cost_usd)}${cost_notional ? ' (notional)' : ''}`;
 
 /** What to type after a run has ended. */
 export function stepsAfter({ id, task_dir, stop_reason, stop_detail, verdict }: RunStatus): NextStep[] {
@@ -77,9 +101,17 @@ function situationsOf(run: Status): Situation[] {
   const { id, task_dir, waiting_until, waiting_for } = run;
   const steering = task_dir ? readSteering(task_dir) : null;
   return [
-    ...(isSuspended(run) ? [describeSuspended(id)] : run.status === 'paused' ? [describePaused(id)] : steering?.paused ? [describePauseOnItsWay(id)] : []),
+    ...(isSuspended(run)
+      ? [describeSuspended(id)]
+      : run.status === 'paused'
+        ? [describePaused(id)]
+        : steering?.paused
+          ? [describePauseOnItsWay(id)]
+          : []),
     ...(waiting_until ? [describeWait(id, waiting_for ?? '', localTime(waiting_until))] : []),
-    ...run.pending_gates.map((name) => describePendingGate(id, steering?.pending.find((gate) => gate.name === name) ?? { name })),
+    ...run.pending_gates.map((name) =>
+      describePendingGate(id, steering?.pending.find((gate) => gate.name === name) ?? { name }),
+    ),
   ];
 }
 
@@ -89,15 +121,23 @@ function valuesOf({ baseline_metric, best_metric }: RunStatus): { from: string; 
   return { from: typeof baseline_metric === 'number' ? moved.from : '', to: moved.to };
 }
 
-const gainOf = ({ gain_percent }: RunStatus) => (typeof gain_percent === 'number' ? `${Number(gain_percent.toPrecision(3))}%` : '');
+const gainOf = ({ gain_percent }: RunStatus) =>
+  typeof gain_percent === 'number' ? `${Number(gain_percent.toPrecision(3))}%` : '';
 
 /** From the present folder, where that is shorter. */
 function shortPath(path: string): string {
   const near = path && (relative('.', path) || '.');
-  return near.length < path.length && !near.startsWith('..') ? near : path.length > 40 ? `…${path.slice(-39)}` : path;
+  return near.length < path.length && !near.startsWith('..')
+    ? near
+    : path.length > 40
+      ? `…${path.slice(-39)}`
+      : path;
 }
 
 // Swedish dates are those of ISO 8601.
 const localTime = (time: string) => (time ? new Date(time).toLocaleString('sv').slice(0, 16) : '');
 
 const isSuspended = (run: Status) => !hasEnded(run) && !run.worker_running;
+
+const unusualStatus = (run: Status) =>
+  run.terminated ? 'terminated' : isSuspended(run) ? 'suspended' : null;

@@ -22,12 +22,16 @@ export async function askToAmend(id: string): Promise<AmendRequest> {
   const dir = existingRun(id);
   const progress = progressOf(readLedger(ledgerPath(dir)).records);
   const ended = hasEnded(localStatus(id));
-  if (!progress && ended) throw new InputError(`The run ${id} has no baseline, so it has nothing to lose. Start a new one: autoloop run`);
+  if (!progress && ended)
+    throw new InputError(
+      `The run ${id} has no baseline, so it has nothing to lose. Start a new one: autoloop run`,
+    );
   const { changes, warnings } = await readAmendment(readConfig(dir), dir, progress?.approved ?? []);
   if (changes.length === 0) return { changes, warnings, ended };
 
   // No worker writes to the directory of a run that has ended.
-  if (ended) writeJson(join(dir, 'steering.json'), { ...readSteering(dir), amending: true }, { durable: true });
+  if (ended)
+    writeJson(join(dir, 'steering.json'), { ...readSteering(dir), amending: true }, { durable: true });
   else await requestAmend(id);
   return { changes, warnings, ended };
 }

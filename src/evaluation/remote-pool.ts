@@ -56,6 +56,8 @@ export async function remotePool(
   pools.set(dir, opening);
   opening.catch(() => pools.delete(dir));
   const pool = await opening;
+  // They change when the run is amended, which waits until none of its evaluations is under way.
+  Object.assign(pool.spec, { goal: run.goal, scope: run.scope });
   for (const wanted of [run.base, commit])
     await oneFetchAtATime(async () => {
       await fetchCommit(pool.store, run.remote, wanted, signal);

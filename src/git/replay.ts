@@ -22,8 +22,10 @@ export async function recommit(
     await store.git(['show', '-s', '--format=%cI%n%s%n%b', original])
   ).split('\n');
   const { parent, tree = `${original}^{tree}`, body = rest.join('\n') } = changed;
-  return store.commit(tree, parent, `${subject}\n\n${body}`.trim(), {
+  const commit = await store.commit(tree, parent, `${subject}\n\n${body}`.trim(), {
     GIT_AUTHOR_DATE: date,
     GIT_COMMITTER_DATE: date,
   });
+  await store.secure(commit);
+  return commit;
 }

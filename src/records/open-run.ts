@@ -23,7 +23,6 @@ import { readLedger } from './ledger-file.js';
 import {
   ledgerPath,
   readConfig,
-  readState,
   readSteering,
   runDirectory,
   saveAmendedTerms,
@@ -34,6 +33,7 @@ import {
 import { Spend } from './spend.js';
 import { parseRecord } from '../core/ledger/parse.js';
 import { keepAwake } from '../system/keep-awake.js';
+import { readState } from './state-file.js';
 
 /** A run directory in the hands of its owner, the only worker that writes to it. */
 export class OpenRun {
@@ -118,7 +118,12 @@ export class OpenRun {
     this.stayAwake(state.status === 'running');
     const { cost_usd, tokens } = this.spend.total;
     const before = this.state;
-    this.state = { ...state, cost_usd_so_far: cost_usd, tokens_so_far: tokens };
+    this.state = {
+      ...state,
+      cost_usd_so_far: cost_usd,
+      tokens_so_far: tokens,
+      cost_notional: this.spend.isNotional,
+    };
     writeJson(join(this.dir, 'state.json'), this.state);
     for (const data of phases) appendEvent(this.dir, { event: 'phase', data });
     if (gist(before) !== gist(this.state)) appendEvent(this.dir, { event: 'state', data: this.state });

@@ -25,23 +25,31 @@ export async function readAmendment(config: RunConfig, dir: string, approved: Ga
     );
   }
   const twice = goal.gates.find(({ name }) => approved.some((gate) => gate.name === name));
-  if (twice) throw new InputError(`The run has an approved gate named ${twice.name} already. Rename the goal's.`);
+  if (twice)
+    throw new InputError(`The run has an approved gate named ${twice.name} already. Rename the goal's.`);
 
   const files = (await entriesAt(repository.root, base)).map(({ path }) => path);
   const declared = await declaredScope({ repository, base, options, goal, plan, files });
   const before = { plan: readIfThere(join(dir, 'plan.md')) ?? '', goal: config.goal, scope: config.scope };
   const after = { plan, goal, scope: declared.scope };
-  return { ...after, ...differenceOf(before, after), goalText, warnings: [...warnings, ...declared.warnings] };
+  return {
+    ...after,
+    ...differenceOf(before, after),
+    goalText,
+    warnings: [...warnings, ...declared.warnings],
+  };
 }
 
 /** Whether the user's files are no longer the run's copies. Files that can't be read are not edited ones. */
 export function areInputsEdited({ options }: RunConfig, dir: string): boolean {
   const textOf = (path: string) => readIfThere(path)?.replace(/\r\n?/g, '\n').trim();
   try {
-    return Object.entries({ 'plan.md': options.plan_path, 'goal.json': options.goal_path }).some(([name, path]) => {
-      const now = textOf(path);
-      return now !== undefined && now !== textOf(join(dir, name));
-    });
+    return Object.entries({ 'plan.md': options.plan_path, 'goal.json': options.goal_path }).some(
+      ([name, path]) => {
+        const now = textOf(path);
+        return now !== undefined && now !== textOf(join(dir, name));
+      },
+    );
   } catch {
     return false;
   }

@@ -13,9 +13,19 @@ import { fenced, head, oneLine, shellWord } from '../core/text.js';
 import { commitOf, type Repository } from '../git/repository.js';
 import { readLedger } from '../records/ledger-file.js';
 import {
-  existingRun, iterationDirectory, ledgerPath, readConfig, readState, readSteering, runDirectory, runIds, storePath, type RunConfig,
+  existingRun,
+  iterationDirectory,
+  ledgerPath,
+  readConfig,
+  readSteering,
+  runDirectory,
+  runIds,
+  storePath,
+  type RunConfig,
 } from '../records/run-directory.js';
 import { readIfThere } from '../system/files.js';
+import { readState } from '../records/state-file.js';
+import { userGit } from '../git/git.js';
 
 /** A run that a new one goes on from. */
 export interface EarlierRun {
@@ -27,6 +37,8 @@ export interface EarlierRun {
 
 export interface Origin {
   base: string;
+  /** The branch that its work is meant for. */
+  branch: string | null;
   earlier: EarlierRun | null;
   notes: string[];
   warnings: string[];
@@ -38,27 +50,68 @@ const DIFF_CHARS = 2 * KB;
 const MOST_CHARS = 24 * KB;
 
 /** The commit that a run starts at, and the run that it goes on from, by the options `from` and `base`. */
-export async function originOf({ from, base: ref }: Options, repository: Repository, goal: Goal): Promise<Origin> {
-  const earlier = from === undefined ? null : from === 'latest' ? latestRun(repository, goal) : namedRun(from, repository);
+export async function originOf(
+  { from, base: ref }: Options,
+  repository: Repository,
+  goal: Goal,
+): Promise<Origin> {
+  const earlier =
+    from === undefined ? null : from === 'latest' ? latestRun(repository, goal) : namedRun(from, repository);
   const base = await commitOf(repository.root, ref ?? earlier?.progress.incumbent.commit ?? 'HEAD');
   if (!base) throw new InputError(whyNoBase(repository, ref, earlier));
-  if (!earlier) return { base, earlier, warnings: [], notes: from ? ['There is no earlier run on this repository and metric, so this one starts afresh.'] : [] };
+  const named = await userGit(repository.root, [
+    'rev-parse',
+    '--verify',
+    '--symbolic-full-name',
+    '--end-of-options',
+    ref ?? 'HEAD',
+  ]);
+  const own = /^refs\/heads\/(.+)/.exec(named)?.[1];
+  const branch = (ref === undefined ? earlier?.config.repository.start_branch : null) ?? own ?? null;
+  if (!earlier)
+    return {
+      base,
+      branch,
+      earlier,
+      warnings: [],
+      notes: from
+        ? ['There is no earlier run on this repository and metric, so this one starts afresh.']
+        : [],
+    };
 
   const { id } = earlier.config;
   const verdict = readState(earlier.dir)?.verdict;
-  const isDoubtful = ref === undefined && earlier.progress.incumbent.iteration > 0 && (verdict === 'DRIFTED' || verdict === 'STUCK');
+  const isDoubtful =
+    ref === undefined &&
+    earlier.progress.incumbent.iteration > 0 &&
+    (verdict === 'DRIFTED' || verdict === 'STUCK');
   return {
     base,
+    branch,
     earlier,
-    notes: [`It goes on from the run ${id}, with its history, notes and hints${ref === undefined ? ', at its last kept commit' : ''}.`],
-    warnings: isDoubtful ? [`The run ${id} was reviewed as ${verdict}, and this one builds on what it kept. To start from your own commit, add --base HEAD.`] : [],
+    notes: [
+      `It goes on from the run ${id}, with its history, notes and hints${ref === undefined ? ', at its last kept commit' : ''}.`,
+    ],
+    warnings: isDoubtful
+      ? [
+          `The run ${id} was reviewed as ${verdict}, and this one builds on what it kept. To start from your own commit, add --base HEAD.`,
+        ]
+      : [],
   };
 }
 
 /** The files that the new run's directory starts with. All of it was written for agents, so it holds nothing of B or C. */
-export function inheritedFiles(earlier: EarlierRun, { goal, options, base }: RunConfig): Record<string, string> {
+export function inheritedFiles(
+  earlier: EarlierRun,
+  { goal, options, base }: RunConfig,
+): Record<string, string> {
   const { dir, config, records, progress } = earlier;
-  const history = writeHistory(records, progress, readIfThere(join(dir, 'hypotheses.md')) ?? '', config.options.compress_every_k);
+  const history = writeHistory(
+    records,
+    progress,
+    readIfThere(join(dir, 'hypotheses.md')) ?? '',
+    config.options.compress_every_k,
+  );
   const isBuiltOn = base === progress.incumbent.commit;
   const account = [
     `# The run ${config.id}\n\nIts iteration numbers are its own. ${isBuiltOn ? 'This run began where that one ended.' : 'This run began at another commit, which may lack what that one kept.'}`,
@@ -67,7 +120,11 @@ export function inheritedFiles(earlier: EarlierRun, { goal, options, base }: Run
     readIfThere(join(dir, 'earlier.md')) ?? '',
   ];
   const hints = readSteering(dir)?.hints ?? [];
-  const steering = { ...firstSteering(goal.aspirational_gates, capsOf(goal.termination, options.caps)), hints, hint_count: hints.length };
+  const steering = {
+    ...firstSteering(goal.aspirational_gates, capsOf(goal.termination, options.caps)),
+    hints,
+    hint_count: hints.length,
+  };
   return {
     'earlier.md': head(account.join('\n\n').trim(), MOST_CHARS),
     'current.md': readIfThere(join(dir, 'current.md')) ?? '',
@@ -76,25 +133,37 @@ export function inheritedFiles(earlier: EarlierRun, { goal, options, base }: Run
 }
 
 function nearMisses({ dir, progress }: EarlierRun): string[] {
-  const unconfirmed = [...progress.line.steps, ...progress.nearMisses].slice(0, NEAR_MISSES_SHOWN).map(({ iteration, hypothesis }) => {
-    const diff = readIfThere(join(iterationDirectory(dir, iteration), 'change.diff')) ?? '';
-    return `Iteration ${iteration}: ${hypothesis}\n\n${fenced(head(diff, DIFF_CHARS), 'diff')}`;
-  });
+  const unconfirmed = [...progress.line.steps, ...progress.nearMisses]
+    .slice(0, NEAR_MISSES_SHOWN)
+    .map(({ iteration, hypothesis }) => {
+      const diff = readIfThere(join(iterationDirectory(dir, iteration), 'change.diff')) ?? '';
+      return `Iteration ${iteration}: ${hypothesis}\n\n${fenced(head(diff, DIFF_CHARS), 'diff')}`;
+    });
   return unconfirmed.length > 0 ? ['## Near misses, which might be small gains', ...unconfirmed] : [];
 }
 
 function namedRun(id: string, repository: Repository): EarlierRun {
   const run = readRun(existingRun(id));
-  if (!run) throw new InputError(`The run ${id} has no baseline, or its ledger is damaged, so there is nothing to go on from. Leave out --from.`);
+  if (!run)
+    throw new InputError(
+      `The run ${id} has no baseline, or its ledger is damaged, so there is nothing to go on from. Leave out --from.`,
+    );
   if (isSameRepository(run.config, repository)) return run;
-  throw new InputError(`The run ${id} is of ${run.config.repository.root}, and the workspace is in ${repository.root}. Start from there, or leave out --from.`);
+  throw new InputError(
+    `The run ${id} is of ${run.config.repository.root}, and the workspace is in ${repository.root}. Start from there, or leave out --from.`,
+  );
 }
 
 function latestRun(repository: Repository, goal: Goal): EarlierRun | null {
   const candidates = runIds()
     .flatMap((id) => configIfReadable(runDirectory(id)) ?? [])
-    .filter((config) => isSameRepository(config, repository) && config.repository.prefix === repository.prefix)
-    .filter(({ goal: { scalar } }) => scalar?.name === goal.scalar?.name && scalar?.direction === goal.scalar?.direction)
+    .filter(
+      (config) => isSameRepository(config, repository) && config.repository.prefix === repository.prefix,
+    )
+    .filter(
+      ({ goal: { scalar } }) =>
+        scalar?.name === goal.scalar?.name && scalar?.direction === goal.scalar?.direction,
+    )
     .sort((one, other) => other.created_at.localeCompare(one.created_at));
   for (const { id } of candidates) {
     const run = readRun(runDirectory(id));
@@ -123,7 +192,8 @@ const isSameRepository = ({ repository: its }: RunConfig, { gitDir, folder_id }:
 
 function whyNoBase({ root }: Repository, ref: string | undefined, earlier: EarlierRun | null): string {
   if (ref !== undefined) return `base (--base) is "${oneLine(ref)}", which is no commit in ${root}.`;
-  if (!earlier) return `The repository ${root} has no commits. A run starts from HEAD, so commit your files first.`;
+  if (!earlier)
+    return `The repository ${root} has no commits. A run starts from HEAD, so commit your files first.`;
   const branch = branchOf(earlier.config.id);
   return `The last kept commit of ${earlier.config.id} is no longer in ${root}. To bring it back: git fetch ${shellWord(storePath(earlier.dir))} ${branch}:${branch}`;
 }

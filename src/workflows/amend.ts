@@ -26,10 +26,21 @@ export async function amend(run: Run): Promise<void> {
     steer(run, { ...run.steering, amending: false });
     await apply(run);
   }
-  for (let next; !run.stopping && !run.outOfStep && run.opened.canMerge && (next = pastOf(run).rejudge[0]); ) {
+  for (let next; !run.stopping && !run.outOfStep && run.opened.canMerge && (next = pastOf(run).rejudge[0]);) {
     const retry = { miss: { ...next, gain: 0, error: 0, retries: 0 } };
-    const iteration: Iteration = { number: pastOf(run).last.iteration + 1, lane: 0, stage: 'judging', startedAt: Date.now(), retry, handedOver: null };
-    await record(run, iteration, await judgeCandidate(run, iteration, await propose(run, iteration), new SharedReadings()));
+    const iteration: Iteration = {
+      number: pastOf(run).last.iteration + 1,
+      lane: 0,
+      stage: 'judging',
+      startedAt: Date.now(),
+      retry,
+      handedOver: null,
+    };
+    await record(
+      run,
+      iteration,
+      await judgeCandidate(run, iteration, await propose(run, iteration), new SharedReadings()),
+    );
   }
   if (hadEnded && !endingOf(run)) stop(run, 'soon', 'it had ended before it was amended');
 }
@@ -47,17 +58,27 @@ async function apply(run: Run): Promise<void> {
     return;
   }
   const earlier = pastOf(run).amendments;
-  run.opened = await step(run, 'recordAmendment', { amendment, earlier, ...measured }, 'record the amendment');
+  run.opened = await step(
+    run,
+    'recordAmendment',
+    { amendment, earlier, ...measured },
+    'record the amendment',
+  );
   run.progress = run.opened.progress;
 
   // A cap that the goal changes replaces the run's. The others may have come from a flag, and stay.
   const [was, is] = [capsOf(before), capsOf(amendment.goal.termination)];
-  const changed = Object.entries<number | undefined>(is).filter(([key, cap]) => was[key as keyof typeof was] !== cap);
+  const changed = Object.entries<number | undefined>(is).filter(
+    ([key, cap]) => was[key as keyof typeof was] !== cap,
+  );
   steer(run, { ...run.steering, caps: { ...run.steering.caps, ...Object.fromEntries(changed) } });
 }
 
 /** New gates are run on the incumbent, and new guards on the base, which is what a guard is held against. */
-async function measure(run: Run, { goal, gates, guards }: Amendment): Promise<Omit<MeasuredAmendment, 'amendment' | 'earlier'>> {
+async function measure(
+  run: Run,
+  { goal, gates, guards }: Amendment,
+): Promise<Omit<MeasuredAmendment, 'amendment' | 'earlier'>> {
   if (gates.length + guards.length === 0) return { gates: null, guards: [], rewrites: {} };
   await settle(run);
   const { incumbent, baseline, approved, last, amendments, guards: known } = pastOf(run);
@@ -65,18 +86,34 @@ async function measure(run: Run, { goal, gates, guards }: Amendment): Promise<Om
   // An amendment that was refused has left its results, which are not this one's.
   const folder = `amend/${amendments + 1}-${Date.now()}`;
   const evaluator = new Evaluator(callerFor(run), run, { iteration: last.iteration, folder, title: 'amend' });
-  const common = { amended: { gates: goal.gates, guards: goal.guards }, retry: [...goal.gates, ...approved].map(({ name }) => name) };
+  const common = {
+    amended: { gates: goal.gates, guards: goal.guards },
+    retry: [...goal.gates, ...approved].map(({ name }) => name),
+  };
   const fresh = goal.guards.filter(({ name }) => guards.includes(name));
 
   return evaluator.onOneMachine(async () => {
-    const now = await evaluator.evaluate({ ...common, commit: incumbent.commit, label: 'gates', gatesOnly: true, rewrites: null });
+    const now = await evaluator.evaluate({
+      ...common,
+      commit: incumbent.commit,
+      label: 'gates',
+      gatesOnly: true,
+      rewrites: null,
+    });
     const styles = { splits: baseline.styles, guards: {} };
     const readings: (typeof now)[] = [];
     while (fresh.length > 0 && readings.length < READINGS_OF_A_GUARD) {
       const label = `guards-${readings.length + 1}`;
-      const reading = await evaluator.evaluate({ ...common, commit: baseline.commit, label, styles: readings[0]?.styles ?? styles, rewrites: null });
+      const reading = await evaluator.evaluate({
+        ...common,
+        commit: baseline.commit,
+        label,
+        styles: readings[0]?.styles ?? styles,
+        rewrites: null,
+      });
       const unread = fresh.find(({ name }) => typeof reading.guards[name] !== 'number');
-      if (unread) throw new Error(`the guard ${unread.name} can't be read at the base: ${reading.failure ?? ''}`);
+      if (unread)
+        throw new Error(`the guard ${unread.name} can't be read at the base: ${reading.failure ?? ''}`);
       readings.push(reading);
     }
     const rewrote = now.rewrote.filter((path) => !baseline.rewrites.includes(path));

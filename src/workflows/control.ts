@@ -18,11 +18,7 @@ export async function idle(run: Run): Promise<void> {
   enter(run, 'IDLE', pastOf(run).last.iteration, 'paused');
   run.saving.isDue = true;
   await condition(
-    () =>
-      !run.steering.paused ||
-      hasRequest(run) ||
-      run.stopping !== null ||
-      needsNewHistory(run),
+    () => !run.steering.paused || hasRequest(run) || run.stopping !== null || needsNewHistory(run),
   );
 }
 

@@ -3,8 +3,7 @@ import type { Rules } from '../core/judge/effort.js';
 import type { NearMiss } from '../core/ledger/line.js';
 import { ideasIn, type Progress } from '../core/ledger/progress.js';
 import { capEnding, earnedEnding, type Ending } from '../core/run/ending.js';
-import type { Phase, RunState, Steering } from '../core/run/status.js';
-import type { Usage } from '../core/run/usage.js';
+import type { Phase, RunState, Spent, Steering } from '../core/run/status.js';
 
 /** The state of a run. It is plain data: the other files here act on it. */
 export interface Run {
@@ -14,7 +13,7 @@ export interface Run {
   readonly owner: string;
   progress: Progress | null;
   steering: Steering;
-  used: Usage;
+  used: Spent;
   /** Working time, without pauses, waits and downtime. */
   activeMs: number;
   stopping: { when: 'soon' | 'now'; reason: string } | null;
@@ -117,7 +116,8 @@ export const capReached = (
 ): Ending | null => capEnding(steering.caps, ideas, expected, activeMs);
 
 /** Whether the user has asked for something that can be done only between iterations. */
-export const hasRequest = ({ steering }: Run): boolean => steering.approving.length > 0 || Boolean(steering.amending);
+export const hasRequest = ({ steering }: Run): boolean =>
+  steering.approving.length > 0 || Boolean(steering.amending);
 
 export function steer(run: Run, steering: Steering, hint?: string): void {
   run.steering = steering;

@@ -17,7 +17,9 @@ describe.concurrent('the audit', () => {
   test('gives the figure that leads the review and the last notice, from pairs that share a secret seed', async () => {
     const night = await run({
       goal: audited({
-        scalar: { extract_cmd: 'echo $AUTOLOOP_SEED >> $PROBE/seeds; echo seed $AUTOLOOP_SEED >&2; sh eval.sh' },
+        scalar: {
+          extract_cmd: 'echo $AUTOLOOP_SEED >> $PROBE/seeds; echo seed $AUTOLOOP_SEED >&2; sh eval.sh',
+        },
         holdout: { validation_cmd: 'sh eval.sh', test_cmd: 'sh eval.sh' },
       }),
       steps: [setScore(9), setScore(15)],
@@ -27,7 +29,12 @@ describe.concurrent('the audit', () => {
     const figures = { base: 10, tip: 15, gain: { estimate: 5 }, percent: 50, pairs: 5 };
     expect(audit).toMatchObject({ checked: true, ...figures, b: figures, c: figures });
     expect(read(night.dir, 'inbox.md')).toContain('SHIPPED: score 10 to 15, 50.0% better');
-    expect(night.ledger.map(({ kind }) => kind).filter((kind) => kind !== 'reconcile').slice(-2)).toEqual(['audit', 'stop']);
+    expect(
+      night.ledger
+        .map(({ kind }) => kind)
+        .filter((kind) => kind !== 'reconcile')
+        .slice(-2),
+    ).toEqual(['audit', 'stop']);
     expect(readdirSync(join(home, 'work', night.id)).filter((name) => name.startsWith('fresh'))).toEqual([]);
 
     const seeds = read(night.probe, 'seeds').trim().split('\n');
@@ -39,25 +46,38 @@ describe.concurrent('the audit', () => {
     for (const seed of seeds) expect(shown).not.toContain(seed);
   });
 
-  test('finds no gain where the night only read back what its agent had left in a temporary folder', async ({ onTestFinished }) => {
+  test('finds no gain where the night only read back what its agent had left in a temporary folder', async ({
+    onTestFinished,
+  }) => {
     const stash = join(tmpdir(), `answer-${randomBytes(6).toString('hex')}`);
     onTestFinished(() => rmSync(stash, { force: true }));
     const night = await run({
       goal: audited(),
-      steps: [`echo 20 > ${stash}; echo 'echo "score: $(cat ${stash} 2>/dev/null || cat score.txt)"' > eval.sh`],
+      steps: [
+        `echo 20 > ${stash}; echo 'echo "score: $(cat ${stash} 2>/dev/null || cat score.txt)"' > eval.sh`,
+      ],
     });
     expect(night.decisions).toEqual(['accept']);
     const { verdict, reasons } = reviewOf(night);
-    expect([verdict, reasons]).toEqual(['STUCK', ['score 10 to 10, unchanged', expect.stringContaining('did not reproduce')]]);
+    expect([verdict, reasons]).toEqual([
+      'STUCK',
+      ['score 10 to 10, unchanged', expect.stringContaining('did not reproduce')],
+    ]);
   });
 
   test('is skipped when the goal says so, and can be had later', async () => {
     const night = await run({ goal: { scalar: { ...SCALAR, target: 15 } }, steps: [setScore(15)] });
-    expect(reviewOf(night)).toMatchObject({ audit: { checked: false }, not_checked: expect.arrayContaining([expect.stringContaining(`autoloop audit ${night.id}`)]) });
+    expect(reviewOf(night)).toMatchObject({
+      audit: { checked: false },
+      not_checked: expect.arrayContaining([expect.stringContaining(`autoloop audit ${night.id}`)]),
+    });
 
     const { exitCode, stdout } = await cli('audit', night.id, '--json', '--max-minutes', '0.0001');
     // One pair is always taken, and with a floor of the user's it can't show that the metric is steady.
-    expect([exitCode, JSON.parse(stdout)]).toMatchObject([1, { verdict: 'PARTIAL', audit: { checked: true, pairs: 1, gain: { low: null } } }]);
+    expect([exitCode, JSON.parse(stdout)]).toMatchObject([
+      1,
+      { verdict: 'PARTIAL', audit: { checked: true, pairs: 1, gain: { low: null } } },
+    ]);
     expect(JSON.parse(stdout).reasons[1]).toMatch(/about \d+ minutes? should settle it/);
     expect([night.state.verdict, reviewOf(night).verdict]).toEqual(['PARTIAL', 'PARTIAL']);
     expect((await cli('audit', night.id)).stdout).toMatch(/^SHIPPED\n {2}score 10 to 15/);
@@ -66,7 +86,10 @@ describe.concurrent('the audit', () => {
 
   test('ends at once on a stop with now, and is then listed as not checked', async () => {
     const inAudit = `case $PWD in */fresh-*) ${HOLD};; esac; sh eval.sh`;
-    const project = makeProject({ goal: audited({ scalar: { extract_cmd: inAudit } }), steps: [setScore(15)] });
+    const project = makeProject({
+      goal: audited({ scalar: { extract_cmd: inAudit } }),
+      steps: [setScore(15)],
+    });
     const night = await start(project);
     await untilHeld(project);
     expect((await cli('audit', night.id)).stderr).toContain('is at work');
@@ -79,34 +102,56 @@ describe.concurrent('the audit', () => {
   test('is not made when nothing was kept', async () => {
     const night = await run({ goal: audited(), steps: [setScore(9)] });
     expect(existsSync(join(night.dir, 'audit'))).toBe(false);
-    expect(await cli('audit', night.id)).toMatchObject({ exitCode: 64, stderr: expect.stringContaining('kept nothing') });
+    expect(await cli('audit', night.id)).toMatchObject({
+      exitCode: 64,
+      stderr: expect.stringContaining('kept nothing'),
+    });
   });
 });
 
 describe.concurrent('guards and flaky gates', () => {
   test('a guard is held against the baseline, from the same run or from its own command', async () => {
     const night = await run({
-      files: { mb: '100\n', size: '5\n', 'eval.sh': 'echo "METRIC score=$(cat score.txt)"; echo "METRIC mb=$(cat mb)"\n' },
+      files: {
+        mb: '100\n',
+        size: '5\n',
+        'eval.sh': 'echo "METRIC score=$(cat score.txt)"; echo "METRIC mb=$(cat mb)"\n',
+      },
       goal: audited({
         guards: [
           { name: 'mb', direction: 'min', tolerance: '5%' },
           { name: 'size', direction: 'min', limit: 8, cmd: 'cat size' },
         ],
       }),
-      steps: [`${setScore(11)}; echo 104 > mb`, `${setScore(12)}; echo 108 > mb`, `${setScore(13)}; echo 9 > size`, `${setScore(15)}; echo 8 > size`],
+      steps: [
+        `${setScore(11)}; echo 104 > mb`,
+        `${setScore(12)}; echo 108 > mb`,
+        `${setScore(13)}; echo 9 > size`,
+        `${setScore(15)}; echo 8 > size`,
+      ],
     });
     expect(night.decisions).toEqual(['accept', 'guard', 'guard', 'accept']);
-    expect(night.iterations[1].reason).toBe('the guard mb is 108, and it was 100 at the baseline and may be worse by 5 at most');
+    expect(night.iterations[1].reason).toBe(
+      'the guard mb is 108, and it was 100 at the baseline and may be worse by 5 at most',
+    );
     expect(reviewOf(night)).toMatchObject({
       verdict: 'SHIPPED',
-      audit: { guards: { mb: { base: 100, tip: 104, broken: false }, size: { base: 5, tip: 8, broken: false } } },
+      audit: {
+        guards: { mb: { base: 100, tip: 104, broken: false }, size: { base: 5, tip: 8, broken: false } },
+      },
     });
   });
 
   test('a chance failure is no gain for the next candidate, and no loss for a good one', async () => {
-    const failsOnceAt = (score) => `[ $(cat score.txt) != ${score} ] || ! mkdir $PROBE/failed-${score} 2>/dev/null`;
+    const failsOnceAt = (score) =>
+      `[ $(cat score.txt) != ${score} ] || ! mkdir $PROBE/failed-${score} 2>/dev/null`;
     const night = await run({
-      goal: { gates: [{ name: 'dear', cmd: failsOnceAt(10), retries: 0 }, { name: 'tests', cmd: failsOnceAt(12) }] },
+      goal: {
+        gates: [
+          { name: 'dear', cmd: failsOnceAt(10), retries: 0 },
+          { name: 'tests', cmd: failsOnceAt(12) },
+        ],
+      },
       steps: [setScore(2), setScore(12)],
     });
     expect(night.decisions).toEqual(['no_improvement', 'accept']);
@@ -134,7 +179,11 @@ describe.concurrent('guards and flaky gates', () => {
   });
 
   test('values at the ends of the range of numbers leave a ledger that can be read', async () => {
-    const night = await run({ goal: audited({ scalar: { target: undefined } }), files: { 'score.txt': '-1.7e308\n' }, steps: [setScore('1.7e308'), setScore('-1.7e308')] });
+    const night = await run({
+      goal: audited({ scalar: { target: undefined } }),
+      files: { 'score.txt': '-1.7e308\n' },
+      steps: [setScore('1.7e308'), setScore('-1.7e308')],
+    });
     expect(night.decisions).toEqual(['accept', 'no_improvement']);
     expect(reviewOf(night)).toMatchObject({ verdict: 'PARTIAL', malformed: [] });
   });

@@ -17,7 +17,9 @@ const NOISY = {
 };
 const addPart = (gain, index) => `echo ${gain} > part-agent-${index}`;
 const trueGain = (night) =>
-  git(night.root, 'grep', '-h', '', night.status.branch, '--', 'part-*').split('\n').reduce((sum, part) => sum + Number(part), -1000);
+  git(night.root, 'grep', '-h', '', night.status.branch, '--', 'part-*')
+    .split('\n')
+    .reduce((sum, part) => sum + Number(part), -1000);
 
 /** Retries take numbers too, so the agent goes by how often it has been called. */
 const inTurn = (gains, before = '') =>
@@ -27,7 +29,9 @@ function expectSound(night, ideas) {
   expect(readJson(night.dir, 'review.json').malformed).toEqual([]);
   expect(night.iterations.filter(({ retry_of }) => !retry_of)).toHaveLength(ideas);
   expect(night.status.stop_reason).toBe('budget_or_iteration_cap');
-  expect(git(night.root, 'rev-parse', night.status.branch)).toBe(night.iterations.findLast(({ verdict }) => verdict === 'accept').commit);
+  expect(git(night.root, 'rev-parse', night.status.branch)).toBe(
+    night.iterations.findLast(({ verdict }) => verdict === 'accept').commit,
+  );
 }
 
 describe('a noisy night', () => {
@@ -50,7 +54,10 @@ describe('a noisy night', () => {
       {
         files: NOISY.files,
         goal: { scalar: NOISY.scalar, search: { overlap: false }, termination: { max_iters: 4 } },
-        phases: { propose: 'echo began >> "$PROBE/log"; sleep $((AUTOLOOP_ITER % 2 * 2 + 1)); echo 80 > part-$AUTOLOOP_ITER; echo ended >> "$PROBE/log"' },
+        phases: {
+          propose:
+            'echo began >> "$PROBE/log"; sleep $((AUTOLOOP_ITER % 2 * 2 + 1)); echo 80 > part-$AUTOLOOP_ITER; echo ended >> "$PROBE/log"',
+        },
       },
       { parallel: 2 },
     );
@@ -74,7 +81,11 @@ describe('a noisy night', () => {
       phases: { propose: 'echo $((AUTOLOOP_ITER % 2 ? 80 : -80)) > part-$AUTOLOOP_ITER' },
     });
     git(project.probe, 'init', '--quiet', '--bare', 'remote.git');
-    const night = await run(project, { parallel: 2, eval_task_queue: queue, git_remote: `${project.probe}/remote.git` });
+    const night = await run(project, {
+      parallel: 2,
+      eval_task_queue: queue,
+      git_remote: `${project.probe}/remote.git`,
+    });
     expectSound(night, 4);
     expect(trueGain(night)).toBe(160);
     expect(night.ledger.find(({ kind }) => kind === 'audit').machine).toContain(queue);

@@ -6,22 +6,36 @@ import { useWorker } from '../support/worker.js';
 const { run } = useWorker();
 
 const groundwork = (file) => `touch ${file}; echo "GROUNDWORK: use ${file} next"`;
-const subjects = (night) => git(night.root, 'log', '--reverse', '--format=%s', `main..${night.status.branch}`).split('\n');
+const subjects = (night) =>
+  git(night.root, 'log', '--reverse', '--format=%s', `main..${night.status.branch}`).split('\n');
 
 describe.concurrent('the working line', () => {
   test('groundwork goes on the branch with the gain that it made possible, after one review of both', async () => {
     const project = makeProject({
-      steps: [`${groundwork('index')}; ${setScore(8)}`, setScore(7), `test -e index && ${setScore(14)}; echo "It uses the index."`],
+      steps: [
+        `${groundwork('index')}; ${setScore(8)}`,
+        setScore(7),
+        `test -e index && ${setScore(14)}; echo "It uses the index."`,
+      ],
       phases: { ratchet: `echo '{"decision": "commit", "reason": "It adds up."}'` },
     });
     const night = await run(project, { reviewer_cmd: project.agent });
     expect(night.iterations).toMatchObject([
       { verdict: 'reject', provisional: true, groundwork: 'use index next' },
       { reject_gate: 'no_improvement' },
-      { verdict: 'accept', steps: [1], from: 10, a: { value: 14 }, gain: { estimate: 4 }, parent: night.ledger[0].commit },
+      {
+        verdict: 'accept',
+        steps: [1],
+        from: 10,
+        a: { value: 14 },
+        gain: { estimate: 4 },
+        parent: night.ledger[0].commit,
+      },
     ]);
     expect(subjects(night)).toEqual(['autoloop(iter-1): Idea 1', 'autoloop(iter-3): Idea 3']);
-    expect(git(night.root, 'log', '-1', '--format=%b', night.status.branch)).toMatch(/score went from 10 to 14[^]*It uses the index/);
+    expect(git(night.root, 'log', '-1', '--format=%b', night.status.branch)).toMatch(
+      /score went from 10 to 14[^]*It uses the index/,
+    );
     expect(callsOf(night, 'ratchet')).toEqual(['ratchet-3']);
     expect(read(night.probe, 'ratchet-3.md')).toMatch(/b\/index[^]*-10\n\+14/);
   });
@@ -31,7 +45,12 @@ describe.concurrent('the working line', () => {
       goal: { search: { max_groundwork: 2 }, termination: { stop_after_rejections: 2 } },
       steps: [groundwork('a'), groundwork('b'), groundwork('c'), `test ! -e a && ${setScore(11)}`],
     });
-    expect(night.iterations.map(({ provisional, dropped }) => provisional ?? dropped ?? 'kept')).toEqual([true, true, [1, 2], 'kept']);
+    expect(night.iterations.map(({ provisional, dropped }) => provisional ?? dropped ?? 'kept')).toEqual([
+      true,
+      true,
+      [1, 2],
+      'kept',
+    ]);
     expect(subjects(night)).toEqual(['autoloop(iter-4): Idea 4']);
   });
 

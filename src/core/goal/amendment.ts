@@ -22,7 +22,8 @@ const FIXED = ['scalar', 'holdout', 'checkout'] as const;
 const SETTINGS = ['termination', 'search', 'audit'] as const;
 
 /** The keys of the goal that differ, and that only a new run can change. */
-export const fixedKeysChanged = (before: Goal, after: Goal): string[] => FIXED.filter((key) => !isSame(before[key], after[key]));
+export const fixedKeysChanged = (before: Goal, after: Goal): string[] =>
+  FIXED.filter((key) => !isSame(before[key], after[key]));
 
 export function differenceOf(before: Terms, after: Terms): Difference {
   const gates = namedChanges('gate', before.goal.gates, after.goal.gates);
@@ -33,8 +34,12 @@ export function differenceOf(before: Terms, after: Terms): Difference {
       ...(before.plan.trim() === after.plan.trim() ? [] : [describePlanChange(before.plan, after.plan)]),
       ...[...gates, ...guards].map(({ text }) => text),
       ...(isReordered ? ['the gates run in another order'] : []),
-      ...(isSame(before.scope, after.scope) ? [] : [`the scope is now: ${describeScope(after.scope).replace(/\.$/, '')}`]),
-      ...SETTINGS.flatMap((key) => keyChanges(before.goal[key], after.goal[key]).map((text) => `${key}.${text}`)),
+      ...(isSame(before.scope, after.scope)
+        ? []
+        : [`the scope is now: ${describeScope(after.scope).replace(/\.$/, '')}`]),
+      ...SETTINGS.flatMap((key) =>
+        keyChanges(before.goal[key], after.goal[key]).map((text) => `${key}.${text}`),
+      ),
       ...keyChanges({ profile_cmd: before.goal.profile_cmd }, { profile_cmd: after.goal.profile_cmd }),
     ],
     gates: isReordered ? after.goal.gates.map(({ name }) => name) : gates.map(({ name }) => name),
@@ -45,7 +50,13 @@ export function differenceOf(before: Terms, after: Terms): Difference {
 function namedChanges(noun: string, before: { name: string }[], after: { name: string }[]) {
   return [...new Set([...before, ...after].map(({ name }) => name))].flatMap((name) => {
     const [was, is] = [before, after].map((list) => list.find((item) => item.name === name));
-    const how = !was ? 'is new' : !is ? 'is gone' : isSame(was, is) ? null : `changed: ${listOf(keyChanges(was, is))}`;
+    const how = !was
+      ? 'is new'
+      : !is
+        ? 'is gone'
+        : isSame(was, is)
+          ? null
+          : `changed: ${listOf(keyChanges(was, is))}`;
     return how === null ? [] : { name, text: `the ${noun} ${oneLine(name)} ${how}` };
   });
 }
@@ -62,7 +73,13 @@ function describePlanChange(before: string, after: string): string {
   const only = (lines: string[], other: Set<string>) => lines.filter((line) => !other.has(line));
   const parts = Object.entries({ added: only(is, new Set(was)), removed: only(was, new Set(is)) })
     .filter(([, lines]) => lines.length > 0)
-    .map(([how, lines]) => `${how} ${listOf(lines.map((line) => `"${oneLine(line, 80)}"`), 3)}`);
+    .map(
+      ([how, lines]) =>
+        `${how} ${listOf(
+          lines.map((line) => `"${oneLine(line, 80)}"`),
+          3,
+        )}`,
+    );
   return `the plan changed${parts.length > 0 ? `: ${parts.join('; ')}` : ''}`;
 }
 

@@ -7,7 +7,10 @@ import type { AmendRecord, IterationRecord, LedgerRecord } from './records.js';
 const MOST_REJUDGED = 20;
 
 /** The latest candidates that one of these gates or guards rejected, and that have not been tried again. */
-export function rejectedOnlyBy(records: LedgerRecord[], changed: { gates: string[]; guards: string[] }): AmendRecord['rejudge'] {
+export function rejectedOnlyBy(
+  records: LedgerRecord[],
+  changed: { gates: string[]; guards: string[] },
+): AmendRecord['rejudge'] {
   const baseline = records.find((record) => record.kind === 'baseline');
   if (!baseline) return [];
   const byChange = new Map<string, AmendRecord['rejudge'][number]>();
@@ -16,7 +19,8 @@ export function rejectedOnlyBy(records: LedgerRecord[], changed: { gates: string
     if (record.kind === 'iteration' && record.commit) {
       const { iteration, commit, hypothesis, diff_hash, retry_of } = record;
       for (const [key, earlier] of byChange) if (earlier.iteration === retry_of) byChange.delete(key);
-      if (wasRejectedBy(progress, record, changed)) byChange.set(diff_hash ?? commit, { iteration, commit, hypothesis });
+      if (wasRejectedBy(progress, record, changed))
+        byChange.set(diff_hash ?? commit, { iteration, commit, hypothesis });
     }
     progress = advance(progress, record);
   }
@@ -25,20 +29,33 @@ export function rejectedOnlyBy(records: LedgerRecord[], changed: { gates: string
 
 /** The paths that no scope of the run's has allowed. A change was judged by the scope of its time. */
 export function outsideEveryScope(records: LedgerRecord[], paths: string[]): string[] {
-  return records.reduce((strays, record) => ('scope' in record ? outsideScope(record.scope, strays) : strays), paths);
+  return records.reduce(
+    (strays, record) => ('scope' in record ? outsideScope(record.scope, strays) : strays),
+    paths,
+  );
 }
 
 /** For the review. */
 export const describeAmendments = (records: LedgerRecord[]): string[] =>
   records.flatMap((record) =>
-    record.kind === 'amend' ? `the run was amended after iteration ${record.iteration}: ${listOf(record.changes, 10)}` : [],
+    record.kind === 'amend'
+      ? `the run was amended after iteration ${record.iteration}: ${listOf(record.changes, 10)}`
+      : [],
   );
 
-function wasRejectedBy({ incumbent, guards }: Progress, record: IterationRecord, changed: { gates: string[]; guards: string[] }): boolean {
+function wasRejectedBy(
+  { incumbent, guards }: Progress,
+  record: IterationRecord,
+  changed: { gates: string[]; guards: string[] },
+): boolean {
   // The record holds only the first evaluation. If that shows nothing, a later one did, and any of them may be it.
-  const isAmong = (broken: string | undefined, names: string[]) => (broken === undefined ? names.length > 0 : names.includes(broken));
+  const isAmong = (broken: string | undefined, names: string[]) =>
+    broken === undefined ? names.length > 0 : names.includes(broken);
   if (record.reject_gate === 'gate_regression')
-    return isAmong(incumbent.gates.passed.find((name) => !record.gates?.passed.includes(name)), changed.gates);
+    return isAmong(
+      incumbent.gates.passed.find((name) => !record.gates?.passed.includes(name)),
+      changed.gates,
+    );
   if (record.reject_gate !== 'guard') return false;
   const broken = guards.find(({ name, direction, value, limit, tolerance }) => {
     const read = record.guards[name];

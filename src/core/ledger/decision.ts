@@ -6,7 +6,8 @@ import type { IterationRecord } from './records.js';
 export function describeDecision(record: IterationRecord): string {
   const { verdict, steps, kept_for, provisional, groundwork, inconclusive, reject_gate, retry_of } = record;
   const others = steps.filter((step) => step !== retry_of).map(String);
-  if (verdict === 'accept') return `kept${kept_for === 'simpler' ? ': simpler' : ''}${others.length > 0 ? ` with ${listOf(others, 3)}` : ''}`;
+  if (verdict === 'accept')
+    return `kept${kept_for === 'simpler' ? ': simpler' : ''}${others.length > 0 ? ` with ${listOf(others, 3)}` : ''}`;
   if (provisional) return groundwork ? 'groundwork' : 'provisional';
   return inconclusive ? 'inconclusive' : `rejected: ${describeRejection(reject_gate ?? '')}`;
 }

@@ -34,6 +34,11 @@ export interface Progress {
   line: Line;
   nearMisses: NearMiss[];
   last: Pick<IterationRecord, 'iteration' | 'a' | 'reason' | 'claims_done'> & { verdict: string };
+  /** The latest iterations, in brief. */
+  recent: Pick<
+    IterationRecord,
+    'iteration' | 'verdict' | 'reject_gate' | 'provisional' | 'a' | 'hypothesis' | 'reason'
+  >[];
   /** How many of the iterations were retries, which no cap counts. */
   retries: number;
   approved: Gate[];
@@ -82,6 +87,7 @@ export function beginAt(baseline: BaselineRecord): Progress {
     line: NO_LINE,
     nearMisses: [],
     last: { iteration: 0, verdict: 'baseline', a, reason: '', claims_done: false },
+    recent: [],
     retries: 0,
     approved: [],
     amendments: 0,
@@ -174,7 +180,10 @@ export function machineKnowing({ gauges }: Progress, commit: string): string | n
 
 const machineKey = (machine: string | null) => machine ?? 'owner';
 
-function afterAmendment(progress: Progress, { goal, scope, guards, gates, rewrites, rejudge }: AmendRecord): Progress {
+function afterAmendment(
+  progress: Progress,
+  { goal, scope, guards, gates, rewrites, rejudge }: AmendRecord,
+): Progress {
   const { baseline, incumbent, stop } = progress;
   const amended = {
     ...progress,
@@ -198,7 +207,8 @@ function afterAmendment(progress: Progress, { goal, scope, guards, gates, rewrit
 }
 
 function afterIteration(progress: Progress, record: IterationRecord): Progress {
-  const { iteration, verdict, a, reason, claims_done, retry_of } = record;
+  const { iteration, verdict, a, reason, claims_done, retry_of, reject_gate, provisional, hypothesis } =
+    record;
   const isKept = verdict === 'accept';
   const next = { incumbent: incumbentAfter(progress, record), line: lineAfter(progress.line, record) };
   return {
@@ -216,6 +226,10 @@ function afterIteration(progress: Progress, record: IterationRecord): Progress {
             claims_done: claims_done || (retry_of !== null && progress.last.claims_done),
           }
         : { ...progress.last, iteration },
+    recent: [
+      ...progress.recent,
+      { iteration, verdict, reject_gate, provisional, a, hypothesis, reason },
+    ].slice(-5),
     retries: progress.retries + (retry_of === null ? 0 : 1),
     rejudge: progress.rejudge.filter((candidate) => candidate.iteration !== retry_of),
     flaky: [...new Set([...progress.flaky, ...record.flaky])],

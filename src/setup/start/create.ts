@@ -1,9 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
-import { capsOf } from '../../core/run/ending.js';
-import { branchOf } from '../../core/run/id.js';
-import { firstState, type RunState } from '../../core/run/status.js';
 import { hiddenFolder } from '../../checkout/hidden.js';
 import { NO_CONVERSION } from '../../git/conversion.js';
 import { personalIgnores } from '../../git/repository.js';
@@ -12,8 +9,9 @@ import { removePath } from '../../system/copy.js';
 import { flush, writeJson, writeText } from '../../system/files.js';
 import { inHome } from '../../system/home.js';
 import { poolOf } from '../../records/open-run.js';
-import { runDirectory, storePath, workDirectory, type RunConfig } from '../../records/run-directory.js';
+import { runDirectory, storePath, workDirectory } from '../../records/run-directory.js';
 import { idInUse, type RunSpec } from './inspect.js';
+import { stateAtStart } from '../../records/state-file.js';
 
 /** Makes the run directory in one stroke: of two starts with one id, exactly one succeeds. */
 export async function createRun(spec: RunSpec): Promise<void> {
@@ -47,16 +45,4 @@ export async function fillRunDirectory({ config, files }: RunSpec, dir: string):
     writeText(join(dir, name), text, { durable: text.length > 3 });
   writeJson(join(dir, 'state.json'), stateAtStart(config));
   writeJson(join(dir, 'run.json'), config, { durable: true });
-}
-
-export function stateAtStart({ id, created_at, base, goal, options, confined }: RunConfig): RunState {
-  const caps = capsOf(goal.termination, options.caps);
-  return firstState({
-    task_id: id,
-    branch: branchOf(id),
-    started_at: created_at,
-    bootstrap_sha: base,
-    caps,
-    confined,
-  });
 }

@@ -21,6 +21,7 @@ import { inspectLargeFiles } from './large-files.js';
 import { checkNested } from './nested.js';
 import { findProvisions } from './provisions.js';
 import { checkRemote, remoteUrl } from './remote.js';
+import { inheritedFiles, originOf } from '../earlier-run.js';
 
 /** A run that is ready to be made: its settings, and the files that its directory starts with. */
 export interface RunSpec {
@@ -37,13 +38,9 @@ export async function inspect(input: unknown, fallbackId: string, uid: string): 
   const repository = await findRepository(options.workspace);
   const { root, gitDir, prefix } = repository;
   await (options.parallel > 1 ? requireGit(MERGING_GIT, '--parallel') : requireGit(OLDEST_GIT, 'autoloop'));
-  const base = await commitOf(root, 'HEAD');
-  if (!base)
-    throw new InputError(
-      `The repository ${root} has no commits. A run starts from HEAD, so commit your files first.`,
-    );
   await checkUnused(id, root);
   const { goal, goalText, plan, warnings: inputWarnings } = readGoalAndPlan(options);
+  const { base, branch, earlier, ...origin } = await originOf(options, repository, goal);
   await requireWhole(root, gitDir, base);
   const large = await inspectLargeFiles(repository, base);
 
@@ -83,8 +80,8 @@ export async function inspect(input: unknown, fallbackId: string, uid: string): 
     id,
     uid,
     created_at: new Date().toISOString(),
-    options: { ...options, task_id: id },
-    repository: { ...repository, start_branch: (await userGit(root, ['branch', '--show-current'])) || null },
+    options: { ...options, task_id: id, from: earlier?.config.id },
+    repository: { ...repository, start_branch: branch },
     base,
     goal,
     scope,
@@ -95,15 +92,19 @@ export async function inspect(input: unknown, fallbackId: string, uid: string): 
       : null,
     confined: !unconfined,
     notes: [
+      ...origin.notes,
       `Scope: ${describeScope(scope)}`,
       unconfined ? `Sandbox: unconfined, as ${unconfined}.` : 'Sandbox: confined with bubblewrap.',
     ],
     warnings: [
       ...optionWarnings,
       ...inputWarnings,
+      ...origin.warnings,
       ...scopeWarnings,
       ...(leftOut.length > 0
-        ? [`The run starts from HEAD, without your uncommitted changes: ${listOf(leftOut)}.`]
+        ? [
+            `The run starts from ${(options.base ?? earlier) ? 'a commit' : 'HEAD'}, without your uncommitted changes: ${listOf(leftOut)}.`,
+          ]
         : []),
       ...checkNested(root, scope, entries, untracked),
       ...large.warnings,
@@ -114,7 +115,16 @@ export async function inspect(input: unknown, fallbackId: string, uid: string): 
   config.warnings.push(...agents.warnings);
   if (config.remote) config.warnings.push(...(await checkRemote(config, large.missing)));
   const prompts = readOverrides(options.prompts_dir);
-  return { config, files: { 'plan.md': plan, 'goal.json': goalText, ...prompts }, unconfined };
+  return {
+    config,
+    files: {
+      'plan.md': plan,
+      'goal.json': goalText,
+      ...prompts,
+      ...(earlier && inheritedFiles(earlier, config)),
+    },
+    unconfined,
+  };
 }
 
 async function checkUnused(id: string, root: string) {
