@@ -3,6 +3,7 @@ import { describeDisk } from '../checkout/disk.js';
 import { check as rehearse, type Check } from '../setup/check/check.js';
 import type { RehearsedBaseline } from '../setup/check/baseline.js';
 import type { GuardBaseline } from '../core/ledger/records.js';
+import { slowestCases } from '../core/metric/cases.js';
 import { describeScope } from '../core/scope/scope.js';
 import { count, formatNumber, listOf, oneLine, printable, shellWord } from '../core/text.js';
 import { answer, EXIT, interruption, paint, say } from './output.js';
@@ -119,13 +120,11 @@ const amount = (value: number, unit?: string | null) => `${formatNumber(value)}$
 
 /** The worst first. A single case is the baseline itself. */
 function caseLines({ cases, metric, unit }: RehearsedBaseline): string[] {
-  const sign = metric.direction === 'min' ? -1 : 1;
-  const sorted = Object.entries(cases).sort(([, one], [, other]) => sign * (one - other));
-  const lines = sorted.map(([name, value]) => `${oneLine(name, 80)} = ${amount(value, unit)}`);
-  if (lines.length < 2) return [];
-  return lines.length > MOST_CASES
-    ? [...lines.slice(0, MOST_CASES), `and ${lines.length - MOST_CASES} more`]
-    : lines;
+  const total = Object.keys(cases).length;
+  const lines = slowestCases(cases, metric.direction, MOST_CASES).map(
+    ({ name, value }) => `${oneLine(name, 80)} = ${amount(value, unit)}`,
+  );
+  return total < 2 ? [] : [...lines, ...(total > MOST_CASES ? [`and ${total - MOST_CASES} more`] : [])];
 }
 
 function gateLines({ gates, flaky }: RehearsedBaseline): string[] {

@@ -14,7 +14,7 @@ export async function notesOn(survey: Survey, wishes: Wishes): Promise<string[]>
     built !== null && (await orNull(userGit(survey.workspace, ['check-ignore', '--', built]))) !== null;
   return [
     metricCmd !== '' &&
-      gates.every(isBuildCommand) &&
+      gates.every((gate) => isBuildCommand(gate) && !gate.includes('test')) &&
       'No gate checks that the work is still done right, so a change that skips it would count as a gain. Add a test to gates.',
     built !== null &&
       !isIgnored &&

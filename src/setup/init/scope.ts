@@ -6,7 +6,6 @@ import {
   isCode,
   isManifest,
   isProse,
-  isTest,
   soundsLikeBenchmark,
   soundsLikeData,
   soundsLikeEvaluator,
