@@ -28,7 +28,8 @@ export function chart(run: Run): Html | null {
   const { progress } = run;
   if (!progress) return null;
   const { baseline } = progress;
-  const { name, direction, target } = baseline.metric;
+  const { scalar, direction, target } = baseline.metric;
+  const name = scalar ? baseline.metric.name : 'Share of gates that pass';
   const plot = plotOf(baseline, stepsOf(run));
   const aim = `${direction === 'min' ? 'lower' : 'higher'} is better${target === null ? '' : `; the target is ${formatNumber(target)}`}`;
   const about = `${oneLine(name, 80)} by iteration`;

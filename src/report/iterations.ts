@@ -41,7 +41,14 @@ export function iterations(run: Run, room: number): Html | null {
     return row(step, summary, content);
   });
 
-  const headings = ['#', 'Decision', 'Idea', oneLine(baseline.metric.name, 40), 'Change', 'Cost'];
+  const headings = [
+    '#',
+    'Decision',
+    'Idea',
+    baseline.metric.scalar ? oneLine(baseline.metric.name, 40) : 'Gates',
+    'Change',
+    'Cost',
+  ];
   return html`<section id="iterations">
     <div class="heading">
       <h2>Iterations <small>open one for its diff and output</small></h2>

@@ -30,7 +30,7 @@ export const keptIn = (steps: Step[]): number =>
 
 export function stepsOf({ scored, progress }: Run): Step[] {
   if (!progress) return [];
-  const { direction } = progress.baseline.metric;
+  const { direction, scalar } = progress.baseline.metric;
   const tried = scored.filter((record) => record.kind === 'iteration');
   const sequels = sequelsOf(tried);
   const onLine = new Set(progress.line.steps.map(({ iteration }) => iteration));
@@ -42,7 +42,8 @@ export function stepsOf({ scored, progress }: Run): Step[] {
       // To as many digits as the first change from it has.
       const next = tried.find(({ a }) => a)?.a ?? record.a;
       const value = record.a && next ? formatMovement(record.a.value, next.value).from : '–';
-      return { record, fate: 'baseline', label: 'baseline', notes: [], value, change: null };
+      const numbers = scalar ? { value, change: null } : gatesOf(record);
+      return { record, fate: 'baseline', label: 'baseline', notes: [], ...numbers };
     }
     const { iteration, verdict, provisional, retry_of, duplicate_of, groundwork, flaky } = record;
     const sequel = sequels.get(iteration);
@@ -59,7 +60,7 @@ export function stepsOf({ scored, progress }: Run): Step[] {
       note,
       flaky.length > 0 && `flaky: ${oneLine(listOf(flaky, 3))}`,
     ].filter((text) => typeof text === 'string');
-    const numbers = numbersOf(record, incumbent, direction);
+    const numbers = scalar ? numbersOf(record, incumbent, direction) : gatesOf(record);
     if (verdict === 'accept') incumbent = record;
     return { record, ...outcome, notes, ...numbers };
   });
@@ -123,6 +124,12 @@ function ofRejected(record: IterationRecord, sequel: IterationRecord | undefined
       : describeRejection(reject_gate ?? 'rejected');
   return { fate: 'rejected', label, note: sequel && `tried again in iteration ${sequel.iteration}` };
 }
+
+/** For a goal without a metric. An approval changes the total, so shares of it can't be subtracted. */
+const gatesOf = ({ gates }: ScoredRecord) => ({
+  value: gates ? `${gates.passed.length} of ${gates.total}` : '–',
+  change: null,
+});
 
 function numbersOf(
   record: IterationRecord,

@@ -76,7 +76,8 @@ function whereItIs({ state, progress, suspended }: Run): string {
 function situations({ config: { id }, state, steering, suspended }: Run) {
   const isPaused = state?.status === 'paused';
   const until = !suspended && state?.waiting_until;
-  const gates = steering?.pending ?? state?.pending_gates.map((name) => ({ name })) ?? [];
+  const gates: { name: string; cmd?: string }[] =
+    steering?.pending ?? state?.pending_gates.map((name) => ({ name })) ?? [];
   return [
     suspended && situation('Nothing is working on it', describeSuspended(id)),
     !suspended && isPaused && situation('Paused', describePaused(id)),
@@ -85,15 +86,17 @@ function situations({ config: { id }, state, steering, suspended }: Run) {
       !isPaused &&
       steering?.paused &&
       situation('A pause is on its way', describePauseOnItsWay(id)),
-    gates.map((gate) => situation('A gate awaits your approval', describePendingGate(id, gate))),
+    gates.map(({ name, cmd }) =>
+      situation('A gate awaits your approval', describePendingGate(id, { name }), cmd),
+    ),
   ];
 }
 
-const situation = (title: Html | string, { text, steps }: Situation) =>
+const situation = (title: Html | string, { text, steps }: Situation, wouldRun?: string) =>
   html`<div class="situation">
     <h2>${title}</h2>
-    <p>${text}</p>
-    ${commands(steps)}
+    <p>${text} ${wouldRun && 'It would run:'}</p>
+    ${wouldRun && html`<pre>${wouldRun}</pre>`} ${commands(steps)}
   </div>`;
 
 const commands = (steps: NextStep[]) =>

@@ -1,6 +1,6 @@
 import type { RejectGate } from '../ledger/records.js';
 import type { Verdict } from '../review/review.js';
-import { count, oneLine, shellWord } from '../text.js';
+import { count, oneLine, printable, shellWord } from '../text.js';
 import type { Ending } from './ending.js';
 import { branchOf } from './id.js';
 import type { Phase } from './status.js';
@@ -131,7 +131,8 @@ export const describeSuspended = (id: string): Situation => ({
 export function describePendingGate(id: string, { name, cmd }: { name: string; cmd?: string }): Situation {
   const gate = name.startsWith('-') ? `-- ${shellWord(name)}` : shellWord(name);
   return {
-    text: `The agent proposes a new gate, ${oneLine(name)}: a check that, once approved and passing, every later change must pass. The run goes on meanwhile.${cmd ? ` It would run: ${oneLine(cmd, 2000)}` : ''}`,
+    // The user is asked to let the command run, so none of it may be left out.
+    text: `A new gate is proposed, ${oneLine(name)}: a check that, once approved and passing, every later change must pass. The run does not wait for your answer.${cmd ? ` It would run: ${printable(cmd)}` : ''}`,
     steps: [
       { purpose: 'To approve it', command: `autoloop approve ${id} ${gate}` },
       { purpose: 'To turn it down', command: `autoloop reject ${id} ${gate}` },

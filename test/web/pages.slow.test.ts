@@ -66,11 +66,12 @@ test.each([
 );
 
 test('a gate to approve, a pause on its way and a dead worker each show up, with what to type', async () => {
-  const pending = [{ name: 'docs build', cmd: 'make docs' }];
+  const pending = [{ name: 'docs build', cmd: `make docs # ${'x'.repeat(3000)}\nmake publish` }];
   const { dir, endWorker } = await liveRun('steered', { steering: { pending } });
   const page = await show('steered');
   expect(await textOf(page, '.headline')).toEqual(['RUNNING Iteration 1: the agent is working on a change']);
-  expect(await page.innerText('.situation')).toMatch(/awaits your approval.*It would run: make docs/s);
+  expect(await page.innerText('.situation')).toMatch(/awaits your approval.*It would run/s);
+  expect(await page.textContent('.situation pre')).toBe(pending[0].cmd);
   expect(await textOf(page, '.situation code')).toEqual([
     "autoloop approve steered 'docs build'",
     "autoloop reject steered 'docs build'",

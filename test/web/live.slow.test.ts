@@ -41,7 +41,7 @@ test('the page follows a real run to its verdict, keeps the reader in place, and
   expect((await run).exitCode).toBe(0);
   await until(async () => (await page.title()).startsWith('SHIPPED'));
   expect(Math.abs((await top()) - before)).toBeLessThan(2);
-  expect(await page.locator('details[open]').evaluateAll((all) => all.map(({ id }) => id))).toEqual([
+  expect(await page.locator('.rows details[open]').evaluateAll((all) => all.map(({ id }) => id))).toEqual([
     'iter-1',
   ]);
   expect(await page.isChecked('#show-kept')).toBe(true);
