@@ -2,6 +2,7 @@ import { CancellationScope, continueAsNew } from '@temporalio/workflow';
 import type { Continuation } from '../activities/open.js';
 import type { Ending } from '../core/run/ending.js';
 import type { RunStatus } from '../core/run/status.js';
+import { amend } from './amend.js';
 import { auditNight } from './audit.js';
 import { bootstrap, measureBaseline } from './bootstrap.js';
 import { idle, needsNewHistory, toItsEnd } from './control.js';
@@ -35,6 +36,7 @@ async function loop(run: Run): Promise<Ending | null> {
   await bootstrap(run);
   const shared = new SharedReadings();
   for (;;) {
+    await amend(run);
     if (endingOf(run) || run.steering.approving.length > 0) await settle(run);
     await lockApprovedGates(run);
     const ending = endingOf(run);
