@@ -16,6 +16,7 @@ import { evaluate, type ReportedEvaluation } from '../evaluation/evaluate.js';
 import type { EvaluationRequest } from '../evaluation/request.js';
 import { endFreshEvaluations } from '../evaluation/workplace.js';
 import { startStopwatch } from '../system/awake-clock.js';
+import * as landing from './land.js';
 import { replaySteps } from './line.js';
 import { asJob } from './job.js';
 import { notify } from './notify.js';
@@ -133,6 +134,15 @@ export function createActivities(identity: WorkerIdentity) {
     recordAmendment: atOwner(recordAmendment),
     recordAudit: atOwner(recordAudit),
     reissueVerdict: atOwner<null, void>(reissueVerdict),
+    openLanding: atOwner(landing.openLanding),
+    stackChanges: atOwner(landing.stackChanges),
+    undoChanges: atOwner(landing.undoChanges),
+    buildsOn: atOwner(landing.buildsOn),
+    findRewritten: atOwner(landing.findRewritten),
+    sizeOfStack: atOwner(landing.sizeOfStack),
+    showLanding: atOwner(landing.showLanding),
+    failLanding: atOwner<null, void>(landing.failLanding),
+    deliverLanding: costly(landing.deliverLanding),
     saveSteering: atOwner(saveSteering),
     notify: atOwner(notify),
     warn: atOwner((run, text: string) => run.note(text, true)),

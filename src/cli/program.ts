@@ -2,6 +2,7 @@ import { Command, Option } from 'commander';
 import { readFileSync } from 'node:fs';
 import { inPackage } from '../system/package-root.js';
 import { withInitFlags } from './flags/init.js';
+import { withLandFlags } from './flags/land.js';
 import {
   withCapFlags,
   withEvaluationsFlag,
@@ -19,6 +20,7 @@ const load = {
   review: () => import('./review.js'),
   amend: () => import('./amend.js'),
   audit: () => import('./audit.js'),
+  land: () => import('./land.js'),
   watch: () => import('./watch.js'),
   housekeeping: () => import('./housekeeping.js'),
   init: () => import('./init.js'),
@@ -163,6 +165,15 @@ export function createProgram(): Command {
     load.audit,
     'audit',
   ).option('--max-minutes <n>', "replaces the goal's audit.max_minutes", number);
+  withLandFlags(
+    command(
+      'land <id>',
+      "make measured branches of a run's gains, ready to merge",
+      'land night-1 --split --pr',
+      load.land,
+      'land',
+    ),
+  );
   command(
     'report <id>',
     'write the report, as one HTML file',

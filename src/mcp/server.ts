@@ -10,7 +10,7 @@ import { TOOLS } from './tools.js';
 
 const INSTRUCTIONS =
   'autoloop has a coding agent improve a git repository for hours, and keeps only measured gains, on the ' +
-  'branch autoloop/<id>. Start a run, look at its status now and then, and ask for its review once it has ended.';
+  'branch autoloop/<id>. Start a run, look at its status now and then, ask for its review once it has ended, and land it.';
 
 /** Serves the tools until the client has gone. */
 export async function serveMcp(): Promise<void> {

@@ -6,7 +6,7 @@ import type { StartOptions } from '../core/goal/options.js';
 import { existingRun, readConfig } from '../records/run-directory.js';
 
 /** Clients commonly give up after 60 s. */
-const ANSWER_WITHIN_MS = 45_000;
+export const ANSWER_WITHIN_MS = 45_000;
 
 interface Start {
   /** Known once the run has a directory. */

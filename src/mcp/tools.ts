@@ -3,6 +3,8 @@ import { z } from 'zod';
 import { inject, InputError, list, resume, review, status, stop } from '../client/index.js';
 import { capsSchema } from '../core/goal/goal.js';
 import { startOptionsSchema } from '../core/goal/options.js';
+import { landOptionsSchema } from '../core/landing/options.js';
+import { landInTime } from './land.js';
 import { startInTime } from './start.js';
 
 interface Tool<Schema extends z.ZodType = z.ZodType> {
@@ -119,5 +121,17 @@ export const TOOLS = {
     inputSchema: z.object({ id: z.string().describe("A run's id, or the path of a ledger (.jsonl).") }),
     annotations: READS,
     call: ({ id }) => review(id),
+  }),
+
+  autoloop_land: tool({
+    title: 'Land a run',
+    description:
+      "Replays an ended run's kept commits on the present tip of the branch that it started from, takes out those " +
+      "that are not needed, and runs the goal's shell commands to measure the result. It adds the branch " +
+      'autoloop/<id>-land, merges nothing, calls no model, and pushes only with pr. Returns within 45 s: while done ' +
+      "is false, call it again with the same input. Each branch's description is the path of a Markdown file.",
+    inputSchema: z.strictObject({ id, ...landOptionsSchema.shape }),
+    annotations: { ...SPENDS, idempotentHint: true },
+    call: ({ id, ...settings }) => landInTime(id, settings),
   }),
 };

@@ -1,0 +1,43 @@
+import { parseLandOptions, type LandOptions as Settings } from '../core/landing/options.js';
+import type { LandResult } from '../core/landing/result.js';
+import { checkLanding } from '../landing/prepare.js';
+import { progressPath } from '../landing/state.js';
+import { followRepository } from '../records/moved-repository.js';
+import { existingRun, readConfig } from '../records/run-directory.js';
+import { readIfThere } from '../system/files.js';
+import { runBeside, type SideWorkflow } from './side-workflow.js';
+
+export type LandOptions = Settings & Pick<SideWorkflow, 'signal' | 'say'>;
+
+const PROGRESS_MS = 200;
+
+/** Makes measured branches of what a run has kept, on the present tip of the branch that it started from. */
+export async function land(id: string, { signal, say, ...options }: LandOptions = {}): Promise<LandResult> {
+  const dir = existingRun(id);
+  const settings = parseLandOptions(options);
+  const moved = await followRepository(readConfig(dir), dir, process.cwd());
+  if (moved) say?.(moved);
+  const { target, hasBaseline } = await checkLanding(id, settings);
+  const onto = { name: target.name, commit: target.commit };
+  if (!hasBaseline) return { onto, branches: [], dropped: [], unsettled: [], warnings: [], exit_code: 2 };
+
+  const lines = () =>
+    readIfThere(progressPath(dir))
+      ?.match(/.*(?=\n)/g)
+      ?.filter(Boolean) ?? [];
+  let shown = lines().length;
+  const show = () => {
+    for (const line of lines().slice(shown)) {
+      say?.(line);
+      shown++;
+    }
+  };
+  const timer = setInterval(show, PROGRESS_MS);
+  try {
+    const args = [{ task_id: id, ...settings }];
+    return await runBeside<LandResult>(id, { type: 'land', args, summary: `Landing of ${id}`, signal, say });
+  } finally {
+    clearInterval(timer);
+    show();
+  }
+}

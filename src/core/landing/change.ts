@@ -1,0 +1,124 @@
+import { InputError } from '../errors.js';
+import type { Figure } from '../judge/evidence.js';
+import { discounted } from '../ledger/line.js';
+import type { IterationRecord, LedgerRecord } from '../ledger/records.js';
+import { improvedBy, type Direction } from '../metric/direction.js';
+import { count, listOf } from '../text.js';
+
+/** One commit of a run's branch. */
+export interface Change {
+  /** Its commit on that branch. */
+  id: string;
+  iteration: number;
+  /** The earlier run that made it, where the one that is landed went on from that. */
+  run?: string;
+  /** Its diff from its parent is the change. */
+  commit: string;
+  hypothesis: string;
+  /** The iteration whose agent wrote it, and the one that put it on the branch. Most often both are its own. */
+  writtenIn: number;
+  keptIn: number;
+  keptFor: NonNullable<IterationRecord['kept_for']>;
+  /** What the night measured for it alone, and what that likely comes to without its luck. */
+  figure: Omit<Figure, 'error'> | null;
+  gain: number;
+  isGroundwork: boolean;
+  /** The groundwork that it was built on. */
+  needs: string[];
+  /** Earlier changes whose every line it rewrote, and which have been folded into it. */
+  replaces: Pick<Change, 'hypothesis'>[];
+  /** The target has it already, by a merge or a squash. */
+  isMerged?: boolean;
+}
+
+/** The commits from the base to the last kept one, oldest first. */
+export function keptChanges(records: readonly LedgerRecord[], direction: Direction): Change[] {
+  const iterations = records.filter((record) => record.kind === 'iteration');
+  const byNumber = new Map(iterations.map((record) => [record.iteration, record]));
+  return iterations
+    .filter(({ verdict }) => verdict === 'accept')
+    .flatMap((accept) => {
+      const steps = accept.steps.flatMap((iteration) => {
+        const step = byNumber.get(iteration);
+        return step ? { ...step, ...accept.step_commits.find((moved) => moved.iteration === iteration) } : [];
+      });
+      // The last test of a line has no commit of its own.
+      const line = steps.at(-1)?.commit === accept.commit ? steps : [...steps, accept];
+      return line.map((record, index): Change => {
+        const later = index < line.length - 1;
+        return {
+          id: record.commit ?? '',
+          iteration: record.iteration,
+          commit: record.commit ?? '',
+          hypothesis: record.hypothesis,
+          writtenIn: record.retry_of ?? record.iteration,
+          keptIn: accept.iteration,
+          keptFor: accept.kept_for ?? 'metric',
+          ...ownGain(record, direction),
+          isGroundwork: later && record.groundwork !== null,
+          needs: line
+            .slice(0, index)
+            .flatMap((step) => (step.groundwork === null ? [] : (step.commit ?? []))),
+          replaces: [],
+        };
+      });
+    });
+}
+
+/** The changes that `--drop` names. An iteration that only confirmed others stands for them. */
+export function changesNamed(all: Change[], iterations: number[]): Change[] {
+  const changes = all.filter(({ run }) => !run);
+  return iterations.flatMap((number) => {
+    const own = changes.find(({ iteration }) => iteration === number);
+    const named = own
+      ? [own]
+      : changes.filter(({ writtenIn, keptIn }) => writtenIn === number || keptIn === number);
+    if (named.length > 0) return named;
+    const kept = listOf(
+      changes.map(({ iteration }) => String(iteration)),
+      50,
+    );
+    throw new InputError(
+      `--drop names iteration ${number}, which was not kept. The run has ${count(changes.length, 'kept commit')}: ${kept}.`,
+    );
+  });
+}
+
+/** `later` as the one change that does the work of both. */
+export function folded(earlier: Change, later: Change, commit: string): Change {
+  const [first, second] = [earlier.figure, later.figure];
+  const gain = {
+    estimate: (first?.gain.estimate ?? 0) + (second?.gain.estimate ?? 0),
+    low: null,
+    high: null,
+  };
+  return {
+    ...later,
+    commit,
+    keptFor: later.keptFor === 'simpler' ? earlier.keptFor : later.keptFor,
+    figure: first && second && first.to === second.from ? { from: first.from, to: second.to, gain } : null,
+    gain: earlier.gain + later.gain,
+    needs: [...earlier.needs, ...later.needs],
+    replaces: [...earlier.replaces, { hypothesis: earlier.hypothesis }, ...later.replaces],
+  };
+}
+
+/** "iteration 3", or "iterations 2 of night-1, 3" */
+export function nameOf(...changes: Pick<Change, 'iteration' | 'run'>[]): string {
+  const numbers = changes.map(({ iteration, run }) => (run ? `${iteration} of ${run}` : String(iteration)));
+  return `iteration${numbers.length > 1 ? 's' : ''} ${listOf(numbers, 12)}`;
+}
+
+/** The gain in the record of an accept that carries steps is that of them all. */
+function ownGain(record: IterationRecord, direction: Direction): Pick<Change, 'figure' | 'gain'> {
+  const own = record.comparisons.find(({ standard }) => standard !== 'gates');
+  const gain = record.steps.length > 0 ? own?.gain : record.gain;
+  if (!gain || !record.a) return { figure: null, gain: 0 };
+  const to = record.a.value;
+  const from = (record.steps.length === 0 ? record.from : null) ?? improvedBy(direction, to, -gain.estimate);
+  const isConfirmed = record.verdict === 'accept' && record.steps.length === 0;
+  return {
+    figure: { from, to, gain },
+    gain: isConfirmed ? gain.estimate : discounted(gain.estimate, own?.error ?? 0),
+  };
+}

@@ -1,0 +1,187 @@
+import type { Gate, Goal } from '../goal/goal.js';
+import type { Finding } from '../judge/findings.js';
+import type { GuardBaseline } from '../ledger/records.js';
+import { bullets, code, DESCRIPTION_CHARS, grid, prose } from '../markdown.js';
+import { figureParts } from '../review/figure-parts.js';
+import { count, formatNumber, head, listOf } from '../text.js';
+import type { Audited } from './audit.js';
+import type { Change } from './change.js';
+import { describeChange, subjectOf } from './message.js';
+
+// A pull request, for a reader who has never heard of autoloop.
+
+export interface Context {
+  id: string;
+  metric: string;
+  goal: Goal;
+  gates: Gate[];
+  onto: { name: string; commit: string };
+  /** These two go by the changes' ids. */
+  reasoning: Map<string, string>;
+  unsettled: string[];
+  /** How many branches the night was split into. */
+  branches: number;
+  /** What deserves a reviewer's attention. */
+  warnings: string[];
+  /** Whether the runs could reach anything that the night left behind. */
+  isExposed: boolean;
+}
+
+const TITLE_CHARS = 200;
+const MOST_LISTED = 20;
+/** Of each commit's reasoning, as much as still lets the whole fit. */
+const REASONING_CHARS = [2000, 600, 200, 0];
+
+export function titleOf(
+  { changes, findings: { a, gates }, merit }: Audited,
+  { metric, goal }: Context,
+): string {
+  const [first] = changes;
+  const only = first && changes.length === 1 ? subjectOf(first) : null;
+  const change = a && goal.scalar && a.outcome === 'better' ? figureParts(a).change : null;
+  if (only) return change ? head(`${only} (${metric} ${change})`, TITLE_CHARS) : only;
+  if (change) return head(`Make ${metric} ${change}`, TITLE_CHARS);
+  if (gates.gained.length > 0) return head(`Make ${listOf(gates.gained, 3)} pass`, TITLE_CHARS);
+  return merit === 'simpler'
+    ? 'Remove code that is not needed'
+    : `Try ${changes.length} changes for ${metric}`;
+}
+
+export function descriptionOf(branch: Audited, context: Context): string {
+  const write = (chars: number, most = Infinity) =>
+    [
+      lead(branch, context),
+      ...section('Worth a close look', bullets(few(context.warnings).map((text) => prose(text, 600)))),
+      ...section('Measurements', measurements(branch, context)),
+      ...section('Checks', checks(branch, context)),
+      ...section('Commits', commits(branch.changes, context, chars, most)),
+      ...section('Not checked', bullets(notChecked(branch, context))),
+      `A coding agent wrote these commits and their explanations, in the autoloop run ${code(context.id)}. The figures come from running the commands above.\n`,
+    ].join('\n\n');
+  for (const chars of REASONING_CHARS) if (write(chars).length < DESCRIPTION_CHARS) return write(chars);
+  return write(0, MOST_LISTED);
+}
+
+const section = (title: string, body: string) => (body ? [`## ${title}`, body] : []);
+
+const few = <T>(items: T[]) => items.slice(0, MOST_LISTED);
+
+function lead({ findings: { a, gates }, merit, problems, size, changes }: Audited, context: Context): string {
+  const { metric, goal, onto, branches } = context;
+  const { from, to, change, interval } = a
+    ? figureParts(a)
+    : { from: '', to: '', change: '', interval: null };
+  const figure = `${prose(metric)} goes from ${from} to ${to}: **${change}**${interval ? ` (95% interval: ${interval})` : ''}.`;
+  const sentences = [
+    merit === 'simpler' &&
+      `This removes ${count(size.removed - size.added, 'line')} on balance, at no measurable cost.`,
+    gates.gained.length > 0 && `This makes ${listOf(gates.gained.map((name) => code(name)))} pass.`,
+    a && goal.scalar && figure,
+    `That is against ${code(onto.name)} at ${onto.commit.slice(0, 12)}, with ${count(changes.length, 'commit')} in ${count(size.files, 'file')} (+${size.added} −${size.removed}).`,
+    branches > 1 &&
+      `It is one of ${branches} branches that were each measured alone, so their gains need not add up.`,
+  ];
+  const caveat = problems.length > 0 ? `\n\n**Not confirmed:** ${prose(problems.join('; '), 2000)}.` : '';
+  return sentences.filter(Boolean).join(' ') + caveat;
+}
+
+function measurements({ findings: { a, b, c, guards } }: Audited, { metric, goal }: Context): string {
+  const { scalar, holdout } = goal;
+  const row = (name: string, finding: Finding | null, allowed = '') => {
+    if (!finding) return [];
+    const { from, to, change, interval } = figureParts(finding);
+    const isNoise = finding.outcome === 'unsettled' || (finding.outcome === 'same' && interval !== null);
+    return [[name, from, to, isNoise ? `${change}, which may be noise` : change, interval ?? '', allowed]];
+  };
+  const rows = [
+    ...(scalar ? row(metric, a) : []),
+    ...row(`${metric}, on validation data that the agent could not see`, b),
+    ...row(`${metric}, on test data that decided nothing`, c),
+    ...guards.flatMap(({ guard, finding }) => row(guard.name, finding, allowance(guard))),
+  ];
+  if (rows.length === 0 || !a) return '';
+  const taken = scalar?.measure ? `, of which the ${scalar.measure.replace('_', ' ')} is taken` : '';
+  const commands = [
+    scalar &&
+      `${prose(metric)} (${scalar.direction === 'min' ? 'lower' : 'higher'} is better): ${code(scalar.extract_cmd)}${taken}`,
+    b && holdout.validation_cmd && `validation data: ${code(holdout.validation_cmd)}`,
+    c && holdout.test_cmd && `test data: ${code(holdout.test_cmd)}`,
+    ...goal.guards.map(({ name, cmd }) => cmd && `${prose(name)}: ${code(cmd)}`),
+  ];
+  const times = a.pairs === 1 ? 'once' : `${a.pairs} times`;
+  const isExact = a.pairs > 1 && figureParts(a).interval === null;
+  return [
+    grid([['Measure', 'Before', 'After', 'Change', '95% interval', 'Allowed'], ...rows]),
+    `Each side was run ${times}, in turn, on one machine and in a clean checkout, after the commits had been chosen.${isExact && scalar ? ' The difference was the same every time.' : ''}`,
+    bullets(commands.filter((line) => typeof line === 'string')),
+  ].join('\n\n');
+}
+
+function allowance({ direction, limit, tolerance }: GuardBaseline): string {
+  if (limit !== null) return `${direction === 'min' ? 'at most' : 'at least'} ${formatNumber(limit)}`;
+  return tolerance > 0 ? `worse by ${formatNumber(tolerance)} at most` : 'no worse';
+}
+
+function checks({ findings: { gates: found }, passed }: Audited, { gates, onto }: Context): string {
+  const outcome = (name: string) => {
+    if (!passed.includes(name)) return `**fails**, as it does on ${code(onto.name)}`;
+    if (found.madeFlaky.includes(name)) return '**fails in some runs**';
+    if (found.flaky.includes(name)) return `passes, though not in every run, here or on ${code(onto.name)}`;
+    return found.gained.includes(name) ? `passes, and fails on ${code(onto.name)}` : 'passes';
+  };
+  const lines = gates.map(({ name, cmd }) => ({ name, cmd, outcome: outcome(name) }));
+  const shown = lines.filter((line, index) => index < MOST_LISTED || line.outcome !== 'passes');
+  const rest = lines.length - shown.length;
+  return bullets([
+    ...shown.map((line) => `${prose(line.name)} (${code(line.cmd, 120)}) ${line.outcome}`),
+    ...(rest > 0 ? [`${rest} more pass`] : []),
+  ]);
+}
+
+function commits(changes: Change[], { metric, reasoning }: Context, chars: number, most: number): string {
+  const entries = changes.slice(0, most).map((change, index) => {
+    const measured = describeChange(changes.length > 1 ? change : { ...change, figure: null }, metric);
+    const why = chars > 0 ? quoted(head(reasoning.get(change.id) ?? '', chars)) : '';
+    const number = changes.length > 1 ? `${index + 1}. ` : '';
+    return [`### ${number}${prose(subjectOf(change))}`, why, prose(measured, 1000)]
+      .filter(Boolean)
+      .join('\n\n');
+  });
+  const rest = changes.length - entries.length;
+  return [...entries, ...(rest > 0 ? [`The messages of the other ${rest} explain them.`] : [])].join('\n\n');
+}
+
+/** An agent's paragraphs and lists, with the rest of its markup taken off. */
+function quoted(text: string): string {
+  const lines = text
+    .replace(/^\s*(```|~~~).*$|^\s*#+ |^[\s=*_-]+$/gm, '')
+    .replace(/\*\*(\S.*?)\*\*/g, '$1')
+    .trim()
+    .split(/\n(?:\s*\n)+/)
+    .flatMap((paragraph) => ['', ...paragraph.split('\n')])
+    .slice(1)
+    .map((line) => `> ${prose(line.replace(/^\s*\* /, '- '), 2000)}`.trimEnd());
+  return lines.length === 1 && lines[0] === '>' ? '' : lines.join('\n');
+}
+
+function notChecked({ changes, findings: { b, c } }: Audited, context: Context): string[] {
+  const { goal, gates, unsettled, isExposed, metric } = context;
+  const open = changes.filter(({ id }) => unsettled.includes(id));
+  const subjects = listOf(open.map((change) => `"${prose(subjectOf(change))}"`));
+  return [
+    gates.length > 0
+      ? 'Whether the code is right, beyond what the checks above cover. Please read the diff.'
+      : 'Whether the code is right: no tests were run. Please read the diff.',
+    goal.scalar &&
+      !b &&
+      !c &&
+      `Whether the result holds on other inputs: the agent could run the command that measures ${prose(metric)}.`,
+    goal.scalar && goal.guards.length === 0 && `Whether anything other than ${prose(metric)} got worse.`,
+    changes.length > 1 &&
+      'Each commit by itself: the checks and measurements above are of them all together.',
+    open.length > 0 &&
+      `Whether the result would be as good without ${subjects}: the time allowed was too short to tell.`,
+    isExposed &&
+      'Whether files that earlier runs left in temporary folders or caches help either side: not all could be shut out.',
+  ].filter((line) => typeof line === 'string');
+}

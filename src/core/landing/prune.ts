@@ -1,0 +1,139 @@
+import { clamp } from '../noise/estimate.js';
+import { count } from '../text.js';
+import { nameOf, type Change } from './change.js';
+import { LOOK, type Landing } from './landing.js';
+import { harmsLimits, isAsGood, marginFor, ONE_PAIR, type Query, type Scale } from './worth.js';
+
+const QUICK_LOOK = { least: 1, most: 2 };
+const PAIRS = { least: 3, most: 30 };
+const LEAST_FOR_CONFIRMING = 8;
+/** Of the landing's time, for trying the changes and for confirming the result. */
+const SHARE = { trying: 0.4, confirming: 0.1 };
+
+/** What is left so far, and the stack of it. */
+interface Pruning {
+  landing: Landing;
+  scale: Scale;
+  left: Change[];
+  commit: string;
+  deadlineMs: number;
+  taken: { changes: Change[]; margin: number; isHarmful: boolean }[];
+}
+
+/** Takes out each change that the result is as good without. In doubt, a change stays. */
+export async function prune(landing: Landing, scale: Scale, changes: Change[]): Promise<Change[]> {
+  const whole = (await landing.stack(changes)).commit;
+  const { budgetMs, isBudgetStrict } = landing.terms;
+  const deadlineMs = scale.spread || isBudgetStrict ? landing.spentMs + SHARE.trying * budgetMs : Infinity;
+  const pruning: Pruning = { landing, scale, left: changes, commit: whole, deadlineMs, taken: [] };
+
+  const units = unitsOf(changes);
+  const open = scale.spread ? await screen(pruning, units) : units;
+  for (const [index, unit] of open.entries())
+    await tryWithout(pruning, unit, `${index + 1} of ${open.length}`);
+
+  const { taken } = pruning;
+  if (taken.length === 0) return changes;
+  if (!(await confirm(pruning, whole))) {
+    await landing.say('That could not be confirmed, so they stay');
+    for (const { id } of taken.flatMap((unit) => unit.changes)) landing.unsettled.add(id);
+    return changes;
+  }
+  for (const { changes: unit, isHarmful } of taken)
+    for (const change of unit)
+      landing.leaveOut(change, 'pointless', `the result is ${isHarmful ? 'better' : 'as good'} without it`);
+  return pruning.left;
+}
+
+/**
+ * What may be taken out at one go: groundwork with all that was built on it, or one change. The last come first,
+ * which frees those that they build on. A simplification was never meant to gain, and stays.
+ */
+function unitsOf(changes: Change[]): Change[][] {
+  return changes
+    .filter(({ keptFor }) => keptFor !== 'simpler')
+    .flatMap((change) => {
+      const successors = changes.filter(({ needs }) => needs.includes(change.id));
+      return successors.length > 0 ? [[change], [change, ...successors]] : [[change]];
+    })
+    .reverse();
+}
+
+/**
+ * Under noise, a reading or two show most changes to be needed. The time goes to the others, those that look most
+ * pointless first. These readings take nothing out.
+ */
+async function screen(pruning: Pruning, units: Change[][]): Promise<Change[][]> {
+  const { landing, scale } = pruning;
+  const open: { unit: Change[]; hope: number }[] = [];
+  for (const [index, unit] of units.entries()) {
+    const query = await queryFor(pruning, unit);
+    if (query && affordablePairs(pruning) >= 1) {
+      await landing.say(`A first look without ${nameOf(...unit)} (${index + 1} of ${units.length})`);
+      const { answer, figure } = await isAsGood(landing, scale, { ...query, name: LOOK, pairs: QUICK_LOOK });
+      if (figure && answer !== 'no') open.push({ unit, hope: figure.gain.estimate + query.margin });
+      if (figure) continue;
+    }
+    // It could not be tried, or others need it. That may change once they are out.
+    open.push({ unit, hope: -Number.MAX_VALUE });
+  }
+  return open.sort((one, other) => other.hope - one.hope).map(({ unit }) => unit);
+}
+
+async function tryWithout(pruning: Pruning, unit: Change[], place: string): Promise<void> {
+  const { landing, scale } = pruning;
+  const query = unit.every((change) => pruning.left.includes(change)) && (await queryFor(pruning, unit));
+  if (!query) return;
+  const leaveOpen = () => {
+    if (unit.length === 1) for (const { id } of unit) landing.unsettled.add(id);
+  };
+  const most = Math.min(PAIRS.most, affordablePairs(pruning));
+  if (most < (scale.spread ? PAIRS.least : 1)) return leaveOpen();
+
+  await landing.say(`Trying without ${nameOf(...unit)} (${place})`);
+  const how = scale.spread
+    ? { name: `without-${query.without.slice(0, 8)}`, pairs: { ...PAIRS, most } }
+    : { name: LOOK, pairs: ONE_PAIR };
+  const { answer, figure } = await isAsGood(landing, scale, { ...query, ...how });
+  if (answer === 'unsettled') leaveOpen();
+  if (answer !== 'yes' || (await harmsLimits(landing, scale, query))) return;
+
+  // Undoing takes one merge where a replay takes many, but only a replay makes a branch.
+  const left = pruning.left.filter((change) => !unit.includes(change));
+  const { commit, skipped } = await landing.stack(left);
+  if (commit !== query.without || skipped.length > 0) return;
+  const isHarmful = figure !== null && (figure.gain.low ?? figure.gain.estimate) > 0;
+  pruning.taken.push({ changes: unit, margin: query.margin, isHarmful });
+  Object.assign(pruning, { left, commit });
+}
+
+/** Losses that were each too small to see may add up, so the result is held against all the changes, on new pairs. */
+async function confirm({ landing, scale, commit, taken }: Pruning, whole: string): Promise<boolean> {
+  const number = taken.flatMap(({ changes }) => changes).length;
+  await landing.say(`Confirming that nothing is lost by taking out ${count(number, 'commit')}`);
+  const affordable = Math.floor((SHARE.confirming * landing.terms.budgetMs) / (2 * landing.evaluationMs));
+  const query = {
+    name: 'confirm',
+    without: commit,
+    whole,
+    margin: Math.max(...taken.map(({ margin }) => margin)),
+    pairs: scale.spread ? { ...PAIRS, most: clamp(affordable, LEAST_FOR_CONFIRMING, PAIRS.most) } : ONE_PAIR,
+  };
+  const { answer } = await isAsGood(landing, scale, query);
+  return answer === 'yes' && !(await harmsLimits(landing, scale, query));
+}
+
+/** Null if later changes build on the unit's lines. */
+async function queryFor(
+  { landing, scale, commit }: Pruning,
+  unit: Change[],
+): Promise<Pick<Query, 'without' | 'whole' | 'margin'> | null> {
+  const without = await landing.instruments.undo(
+    commit,
+    unit.map((change) => change.commit),
+  );
+  return without === null ? null : { without, whole: commit, margin: marginFor(scale, unit) };
+}
+
+const affordablePairs = ({ landing, deadlineMs }: Pruning) =>
+  Math.floor((deadlineMs - landing.spentMs) / (2 * landing.evaluationMs));

@@ -1,0 +1,43 @@
+import type { Gain } from '../ledger/records.js';
+import { formatMovement } from '../run/wording.js';
+import { formatNumber } from '../text.js';
+import { percentOf } from './percent.js';
+
+export interface FigureParts {
+  from: string;
+  to: string;
+  /** "17.7% better", or "unchanged" */
+  change: string;
+  /** The ends of the 95% interval, as bare numbers and as "15.9% to 19.4%". Null where there is none. */
+  ends: string[] | null;
+  interval: string | null;
+}
+
+/** A measured change, rounded for a reader. It is in the metric's own unit where it began at 0. */
+export function figureParts({ from, to, gain }: { from: number; to: number; gain: Gain }): FigureParts {
+  const moved = formatMovement(from, to);
+  const { estimate, low, high } = gain;
+  const percent = percentOf(estimate, from);
+  const sign = estimate < 0 ? -1 : 1;
+  const [unit, places] = percent === null ? ['', 0] : ['%', placesFor(Math.abs(percent))];
+  const show = (value: number) =>
+    percent === null
+      ? formatNumber(Number((sign * value).toPrecision(3)))
+      : (sign * (percentOf(value, from) ?? 0)).toFixed(places);
+  const ends =
+    low !== null && high !== null && low !== high ? (sign > 0 ? [low, high] : [high, low]).map(show) : null;
+  return {
+    from: moved.from,
+    to: moved.to,
+    change:
+      estimate === 0 && !ends ? 'unchanged' : `${show(estimate)}${unit} ${sign > 0 ? 'better' : 'worse'}`,
+    ends,
+    interval: ends && ends.map((end) => end + unit).join(' to '),
+  };
+}
+
+/** One decimal, and more where that would round a gain to nothing, or a part to the whole. */
+function placesFor(percent: number): number {
+  const nearest = Math.min(percent, Math.abs(100 - percent));
+  return nearest === 0 || nearest >= 1 ? 1 : Math.min(10, 1 - Math.floor(Math.log10(nearest)));
+}

@@ -1,0 +1,105 @@
+import {
+  ApplicationFailure,
+  CancellationScope,
+  isCancellation,
+  setCurrentDetails,
+} from '@temporalio/workflow';
+import type { Opened } from '../activities/open.js';
+import { LOOK, type Instruments, type Terms } from '../core/landing/landing.js';
+import type { LandOptions } from '../core/landing/options.js';
+import { planLanding, type Plan } from '../core/landing/plan.js';
+import type { LandResult } from '../core/landing/result.js';
+import { prose } from '../core/markdown.js';
+import { Evaluator } from './evaluator.js';
+import { pastOf } from './state.js';
+import { callerOf, locateOwner, reasonFor, type Args, type Caller, type StepName } from './steps.js';
+
+/**
+ * Replays a run's kept commits on today's target, takes out what is not needed, and makes branches that have been
+ * measured. Its readings are saved in the run directory, so another with the same input repeats none, and decides alike.
+ */
+export async function land({ task_id, ...options }: LandOptions & { task_id: string }): Promise<LandResult> {
+  const call = callerOf(task_id, await locateOwner());
+  const step = stepsOf(call);
+  try {
+    const { opened, terms, folder, ...prepared } = await step('openLanding', options, 'find the target');
+    const { plan, unchecked } = await measure(call, opened, terms, folder);
+    if (plan.branches.length === 0) await step('failLanding', null, 'set the readings aside');
+    else await say(call, prepared.destination ? 'Making branches and pull requests' : 'Making branches');
+    const delivery = { ...prepared, plan, unchecked, onto: terms.onto, split: terms.split };
+    return await step('deliverLanding', delivery, 'make the branches');
+  } catch (error) {
+    throw isCancellation(error) ? error : ApplicationFailure.nonRetryable(reasonFor(error));
+  }
+}
+
+async function measure(
+  call: Caller,
+  opened: Opened,
+  terms: Terms,
+  folder: string,
+): Promise<{ plan: Plan; unchecked: string[] }> {
+  const { onto, gates } = terms;
+  const progress = pastOf(opened);
+  const { baseline, last } = progress;
+  const run = { opened, progress };
+  const sinceMs =
+    Date.parse(baseline.timestamp) - baseline.noise.readings.length * (baseline.evaluation_ms ?? 0);
+  // Set-up runs on the target, whose dependencies may be others than the night's.
+  const fresh = { sinceMs, caches: opened.options.sandbox_writable, origin: onto.commit };
+  const evaluator = new Evaluator(call, run, { iteration: last.iteration, folder, title: 'land', fresh });
+
+  const readTarget = async () => {
+    await say(call, `Measuring ${onto.name} (${onto.commit.slice(0, 12)})`);
+    const details = {
+      commit: onto.commit,
+      label: `${LOOK}-0`,
+      seed: `${LOOK}/0`,
+      retry: gates,
+      rewrites: null,
+    };
+    const start = await evaluator.evaluate(details);
+    if (start.a === null) {
+      await stepsOf(call)('failLanding', null, 'set the readings aside');
+      throw new Error(
+        `${onto.name} can't be measured: ${start.failure ?? ''}. Its logs are in ${opened.dir}/${folder}. Mend that, or name another target with --onto.`,
+      );
+    }
+    // What the target's own evaluation rewrites is no fault of the night's.
+    run.progress = {
+      ...progress,
+      baseline: { ...baseline, rewrites: [...baseline.rewrites, ...start.rewrote] },
+    };
+    return start;
+  };
+  try {
+    const instruments = instrumentsOf(call, evaluator, onto.commit);
+    const plan = await evaluator.onOneMachine(() => planLanding(terms, instruments, readTarget));
+    return { plan, unchecked: [...evaluator.unchecked] };
+  } finally {
+    await CancellationScope.nonCancellable(() => evaluator.close());
+  }
+}
+
+function instrumentsOf(call: Caller, { measure }: Evaluator, onto: string): Instruments {
+  const step = stepsOf(call);
+  return {
+    measure,
+    stack: (commits) => step('stackChanges', { onto, commits }, 'replay commits'),
+    undo: (stack, commits) => step('undoChanges', { onto, stack, commits }, 'take a commit out'),
+    buildsOn: (commit, earlier) => step('buildsOn', { onto, commit, earlier }, 'explain a conflict'),
+    findRewritten: (commits) => step('findRewritten', { onto, commits }, 'find rewritten commits'),
+    sizeOf: (stack) => step('sizeOfStack', { onto, stack }, 'count changed lines'),
+    say: (text) => say(call, text),
+  };
+}
+
+const stepsOf =
+  (call: Caller) =>
+  async <N extends StepName>(name: N, args: Args<N>, what: string) =>
+    (await call(name, args, { summary: `land: ${what}` })).value;
+
+async function say(call: Caller, text: string): Promise<void> {
+  setCurrentDetails(prose(text));
+  await stepsOf(call)('showLanding', text, 'show progress');
+}
