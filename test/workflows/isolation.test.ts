@@ -7,7 +7,7 @@ import { until } from '../support/home.js';
 import { git, hold, isHeld, makeProject, release, SCALAR, setScore } from '../support/project.js';
 import { useWorker } from '../support/worker.js';
 
-const { run, start } = useWorker();
+const { cli, run, start } = useWorker();
 
 const filesOn = ({ root, status }) => git(root, 'ls-tree', '-r', '--name-only', status.branch).split('\n');
 
@@ -176,7 +176,7 @@ describe.concurrent("the user's checkout is not ours", () => {
     );
   });
 
-  test("the branch isn't moved while the user has it checked out", async () => {
+  test("the branch isn't moved while the user has it checked out, and a resume moves it on", async () => {
     const night = await start({ steps: [setScore(11), `${hold('agent')}; ${setScore(12)}`] });
     await until(() => isHeld(night, 'agent'));
     git(night.root, 'checkout', '--quiet', `autoloop/${night.id}`);
@@ -185,7 +185,11 @@ describe.concurrent("the user's checkout is not ours", () => {
     expect(git(night.root, 'show', 'HEAD:score.txt')).toBe('11');
     expect(git(night.root, 'status', '--porcelain')).toBe('');
     expect(git(join(night.dir, 'store.git'), 'show', `autoloop/${night.id}:score.txt`)).toBe('12');
-    expect(readJson(night.dir, 'review.json').warnings.join()).toContain('branch');
+    expect(readJson(night.dir, 'review.json').warnings.join()).toContain('checked out');
+
+    git(night.root, 'checkout', '--quiet', 'main');
+    expect((await cli('resume', night.id)).all).toContain('has caught up');
+    expect(git(night.root, 'show', `autoloop/${night.id}:score.txt`)).toBe('12');
   });
 });
 
