@@ -60,6 +60,13 @@ export async function asJob<T>(
   }
 }
 
+/** Runs work on a run that no workflow asked for. `endJobs` aborts it, and waits for it, as for a step. */
+export const asOwnJob = (
+  run: string,
+  key: string,
+  work: (signal: AbortSignal) => Promise<void>,
+): Promise<unknown> => (jobs.get(key) ?? start(run, key, work)).result;
+
 /** Ends all the jobs of this process, or those of one run, and waits until their programs are gone. */
 export async function endJobs(which?: { run: string; except: AbortSignal }): Promise<void> {
   const chosen = [...jobs.values()].filter(

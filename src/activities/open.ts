@@ -1,3 +1,4 @@
+import { Context } from '@temporalio/activity';
 import { join } from 'node:path';
 import { capsOf } from '../core/run/ending.js';
 import { InputError } from '../core/errors.js';
@@ -29,6 +30,8 @@ import { remoteRunOf, type RemoteRun } from '../evaluation/remote-pool.js';
 import { saveSteering } from './save-steering.js';
 import { publishIncumbent } from '../records/publish.js';
 import { gitCanMerge } from '../git/version.js';
+import type { SearchAttribute } from '../core/run/listing.js';
+import { usableSearchAttributes } from '../temporal/search-attributes.js';
 
 /** The workflow's second argument, which only autoloop itself passes: go on with a run that has a directory. */
 export interface Continuation {
@@ -40,6 +43,8 @@ export interface Continuation {
   /** From continue-as-new: what the status query answers until the run is open again. */
   state?: RunState;
   dir?: string;
+  /** From an upgrade: the last that the earlier history set out to save, which the run directory may lack. */
+  saving?: { steering: Steering; hints: string[] };
 }
 
 export interface OpenRequest {
@@ -68,6 +73,10 @@ export interface Opened {
   used: Usage;
   /** Why it can't go on, if that is plain already. */
   problem: string | null;
+  /** What the user is warned of at the start. */
+  warnings: string[];
+  /** Those that the workflow may set. */
+  searchAttributes: SearchAttribute[];
 }
 
 /** Makes the run's directory or finds it, and reads the run's state from there. The ledger is the authority. */
@@ -86,12 +95,15 @@ export async function open(
   writeJson(join(dir, 'worker.json'), { ...identity, workflowId } satisfies RunWorker);
 
   const run = openRun(id);
-  saveSteering(run, { steering: steeringOf(run, continuation?.reopen), hints: [] });
+  saveSteering(run, { steering: steeringOf(run, continuation), hints: continuation?.saving?.hints ?? [] });
   if (run.progress) {
     writeMetricFile(run);
     await publishIncumbent(run);
   }
-  return describeRun(run);
+  return {
+    ...(await describeRun(run)),
+    searchAttributes: await usableSearchAttributes(Context.current().client),
+  };
 }
 
 /** What a workflow needs to know of a run. It changes nothing. */
@@ -111,10 +123,12 @@ export async function describeRun(run: OpenRun): Promise<Opened> {
     remote: remoteRunOf(config),
     canMerge: await gitCanMerge(),
     progress,
-    steering: steeringOf(run, undefined),
+    steering: steeringOf(run, null),
     state: { ...(run.state ?? stateAtStart(config)), repository: config.repository.root },
     used: run.spend.total,
     problem: missing ? missingProgram(missing) : null,
+    warnings: config.warnings,
+    searchAttributes: [],
   };
 }
 
@@ -130,12 +144,13 @@ async function create({ input, workflowId, uid }: OpenRequest): Promise<string> 
 
 function steeringOf(
   { config, progress, steering: saved }: OpenRun,
-  reopen: Continuation['reopen'],
+  continuation: Continuation | null,
 ): Steering {
+  const { reopen, saving } = continuation ?? {};
   // A steering.json of format 1 lacks the later keys.
   const steering = {
     ...firstSteering(config.goal.aspirational_gates, capsOf(config.goal.termination, config.options.caps)),
-    ...saved,
+    ...(saving?.steering ?? saved),
   };
   const isOpen = ({ name }: { name: string }) => !progress?.approved.some((gate) => gate.name === name);
   const current = {

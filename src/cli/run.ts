@@ -2,6 +2,7 @@ import {
   existingRun,
   readConfig,
   readSteering,
+  readWorker,
   runExists,
   type RunConfig,
 } from '../records/run-directory.js';
@@ -35,16 +36,14 @@ export async function resume(id: string, flags: HostFlags): Promise<void> {
   const now = await status(id);
   // A pause is asked for some time before it takes hold.
   const isPaused = now.status === 'paused' || (runExists(id) && readSteering(now.task_dir)?.paused);
-  if (now.worker_running && (isPaused || flags.detach || !runExists(id))) {
-    await unpause(id, caps);
+  if (now.worker_running && (isPaused || flags.detach || !runExists(id)) && (await unpause(id, caps)))
     return answer(flags, now, () => `The run ${id} goes on, with the worker that it has.`);
-  }
   readConfig(existingRun(id));
   if (!now.worker_running) for (const text of await catchUp(id, process.cwd())) say(text);
   const obstacle = whyNotResumable(id, caps);
   if (!obstacle) return host(id, await findServer(say), caps, flags);
   say(obstacle);
-  showEnd(now, flags);
+  showEnd(localStatus(id), flags);
 }
 
 export async function start(
@@ -73,8 +72,12 @@ export async function worker({
 }
 
 async function host(id: string, server: Server, caps: Caps, flags: HostFlags) {
-  const ui = server.embedded && `Web UI: ${server.embedded.ui}/namespaces/default/workflows/${id}`;
-  const tellOfServer = () => ui && say(`${ui}\nThe Temporal server stays up. To end it: autoloop down`);
+  const tellOfServer = () => {
+    if (!server.embedded) return;
+    const workflowId = encodeURIComponent(readWorker(existingRun(id))?.workflowId ?? id);
+    say(`Web UI: ${server.embedded.ui}/namespaces/default/workflows/${workflowId}`);
+    say('The Temporal server stays up. To end it: autoloop down');
+  };
   if (flags.detach) {
     await detach(id, caps, flags.evaluations);
     say(`It goes on in the background. To follow it: autoloop watch ${id}`);
@@ -84,6 +87,7 @@ async function host(id: string, server: Server, caps: Caps, flags: HostFlags) {
 
   const signal = interruption();
   const screen = follow(id, { from: 'now', stream: process.stderr });
+  const role = { isWorker: false };
   try {
     const { hostRun } = await import('../client/host.js');
     const end = await hostRun(id, {
@@ -92,12 +96,19 @@ async function host(id: string, server: Server, caps: Caps, flags: HostFlags) {
       signal,
       evaluations: flags.evaluations,
       say: screen.say,
+      onWorking: () => (role.isWorker = true),
     }).finally(screen.close);
     showEnd(end, flags);
   } catch (error) {
     if (!signal.aborted) throw error;
-    say(`The run is suspended. To go on: autoloop resume ${id}`);
-    if (flags.json) answer(flags, { ...localStatus(id), worker_running: false }, String);
+    const now = localStatus(id);
+    const goesOn = now.worker_running && !role.isWorker;
+    say(
+      goesOn
+        ? `The run goes on, with the worker that it has.\nTo follow it: autoloop watch ${id}\nTo end it: autoloop stop ${id}`
+        : `The run is suspended. To go on: autoloop resume ${id}`,
+    );
+    if (flags.json) answer(flags, { ...now, worker_running: goesOn }, String);
     process.exitCode = EXIT.interrupted;
   }
   tellOfServer();

@@ -26,7 +26,10 @@ export async function run(options: StartOptions): Promise<string> {
 export async function resume(id: string, caps: Caps = {}): Promise<string | null> {
   const obstacle = whyNotResumable(id, checkCaps(caps));
   if (obstacle) return obstacle;
-  await (localStatus(id).worker_running ? unpause(id, caps) : detach(id, caps));
+  if (localStatus(id).worker_running && (await unpause(id, caps))) return null;
+  const sinceEnded = whyNotResumable(id, caps);
+  if (sinceEnded) return sinceEnded;
+  await detach(id, caps);
   return null;
 }
 

@@ -1,21 +1,26 @@
 import type { Client } from '@temporalio/client';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { acquire } from '../system/lock.js';
-import { workerKey, workerLock } from '../system/worker-identity.js';
-import { existingRun } from '../records/run-directory.js';
-import { keepHistoriesLonger, withClient } from '../temporal/connection.js';
-import { whyNotResumable } from './resumable.js';
-import { RunWorkflow } from './run-workflow.js';
 import type { Caps } from '../core/goal/goal.js';
 import { hasEnded, statusOf, type RunStatus } from '../core/run/status.js';
-import { withWorker, type WorkerSettings } from '../worker/worker.js';
+import { existingRun } from '../records/run-directory.js';
 import { readState } from '../records/state-file.js';
+import { acquire } from '../system/lock.js';
+import { workerKey, workerLock } from '../system/worker-identity.js';
+import { setUpEmbedded, withClient } from '../temporal/connection.js';
+import { endTerminatedRuns } from '../worker/terminated.js';
+import { upgradeWorkflows } from '../worker/upgrade.js';
+import { withWorker, type WorkerSettings } from '../worker/worker.js';
+import { wasTerminated } from './result.js';
+import { whyNotResumable } from './resumable.js';
+import { RunWorkflow } from './run-workflow.js';
 
 export interface Hosting extends Omit<WorkerSettings, 'identity'> {
   /** Caps that replace the run's. */
   caps: Caps;
-  /** Suspends the run. */
+  /** Suspends the run, if this process is its worker. */
   signal: AbortSignal;
+  /** Called when this process becomes that. */
+  onWorking?: () => void;
 }
 
 const LOOK_EVERY_MS = 50;
@@ -26,43 +31,54 @@ const LOOKS_BETWEEN_QUESTIONS = 40;
  * follows, and takes over should that one die. So any number of resumes give one run.
  */
 export function hostRun(id: string, hosting: Hosting): Promise<RunStatus> {
-  const { server, signal, caps } = hosting;
+  const { server, signal, caps, say } = hosting;
   const dir = existingRun(id);
-  const before = readState(dir);
+  let before = readState(dir);
   // Another resume may have seen it to its end while this one was starting.
   if (before && whyNotResumable(id, caps)) return Promise.resolve(statusOf(before, dir));
-  const endOnDisk = () => {
-    const state = readState(dir);
-    return state && hasEnded(state) && state.revision !== before?.revision ? statusOf(state, dir) : null;
-  };
-
-  return withClient(server, host, hosting.say);
+  return withClient(server, host, say);
 
   async function host(client: Client) {
-    if (server.embedded) await keepHistoriesLonger(client);
+    if (server.embedded) await setUpEmbedded(client);
     const workflow = await RunWorkflow.find(client, id);
-    const lockIdentity = () => acquire(workerLock(workerKey(workflow.identity.ownQueue)));
+    const { identity } = workflow;
+    const lockIdentity = () => acquire(workerLock(workerKey(identity.ownQueue)));
+    // The owner may only just have heard of the termination that this resume is to undo.
+    if (readState(dir)?.terminated) before = readState(dir);
+
+    async function endOnDisk() {
+      const state = readState(dir);
+      if (!state || !hasEnded(state) || state.revision === before?.revision) return null;
+      if (!state.terminated) return statusOf(state, dir);
+      if (await workflow.isOpen()) return null;
+      throw wasTerminated(id);
+    }
 
     let lock = await lockIdentity();
     if (!lock) await workflow.join(caps);
-    while (!lock && !endOnDisk()) {
+    for (;;) {
+      const end = await endOnDisk();
+      if (end) return end;
+      if (lock) break;
       await sleep(LOOK_EVERY_MS, undefined, { signal });
       lock = await lockIdentity();
     }
 
-    return (
-      endOnDisk() ??
-      withWorker({ ...hosting, identity: workflow.identity }, async () => {
-        await workflow.ensure(caps);
-        for (let looks = 1; ; looks++) {
-          await sleep(LOOK_EVERY_MS, undefined, { signal });
-          const end = endOnDisk();
-          // The workflow's last task is still to come, and it needs this worker.
-          if (end) return workflow.closed().then(() => end);
-          const result = looks % LOOKS_BETWEEN_QUESTIONS === 0 ? await workflow.resultIfClosed() : null;
-          if (result) return result;
-        }
-      })
-    );
+    hosting.onWorking?.();
+    await upgradeWorkflows(client, identity, say, signal);
+    signal.throwIfAborted();
+    return withWorker({ ...hosting, identity }, async () => {
+      await workflow.ensure(caps);
+      for (let looks = 1; ; looks++) {
+        await sleep(LOOK_EVERY_MS, undefined, { signal });
+        const isTimeToAsk = looks % LOOKS_BETWEEN_QUESTIONS === 0;
+        if (isTimeToAsk) await endTerminatedRuns(client, identity);
+        const end = await endOnDisk();
+        // The workflow's last task is still to come, and it needs this worker.
+        if (end) return workflow.closed().then(() => end);
+        const result = isTimeToAsk ? await workflow.resultIfClosed() : null;
+        if (result) return result;
+      }
+    });
   }
 }

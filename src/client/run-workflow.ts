@@ -1,15 +1,16 @@
 import { WorkflowExecutionAlreadyStartedError, WorkflowNotFoundError, type Client } from '@temporalio/client';
-import { basename } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isWorkerAlive, identityOfRun, type WorkerIdentity } from '../system/worker-identity.js';
 import { existingRun, readConfig, readWorker, type RunConfig } from '../records/run-directory.js';
 import type { Continuation } from '../activities/open.js';
 import { InputError, messageOf } from '../core/errors.js';
 import type { Caps } from '../core/goal/goal.js';
+import { summaryOf } from '../core/run/details.js';
 import { describeScope } from '../core/scope/scope.js';
 import { hasEnded, type RunStatus } from '../core/run/status.js';
 import { markdownText } from '../core/text.js';
 import { readState } from '../records/state-file.js';
+import { resultOf } from './remote-status.js';
 
 const QUESTION_MS = 2000;
 const CLOSING_MS = 15_000;
@@ -44,7 +45,9 @@ export class RunWorkflow {
     if (queue && !isOver(id)) return client.workflow.getHandle(workflowId).signal('resume', caps);
 
     const config = readConfig(dir);
-    const continuation: Continuation = { id, home: identity.ownQueue, reopen: { caps, ended: isOver(id) } };
+    // A termination may have cut an end short, between its stop record and its review.
+    const ended = isOver(id) && !readState(dir)?.terminated;
+    const continuation: Continuation = { id, home: identity.ownQueue, reopen: { caps, ended } };
     await client.workflow
       .start('autoloop', {
         workflowId,
@@ -61,8 +64,11 @@ export class RunWorkflow {
   /** The same from a process that is not the worker. A run's own worker starts the workflow itself. */
   async join(caps: Caps): Promise<void> {
     const isStanding = this.identity.taskQueue !== this.identity.ownQueue;
-    if (isStanding || (!isOver(this.id) && (await queueIfRunning(this.client, this.workflowId))))
-      await this.ensure(caps);
+    if (isStanding || (!isOver(this.id) && (await this.isOpen()))) await this.ensure(caps);
+  }
+
+  async isOpen(): Promise<boolean> {
+    return (await queueIfRunning(this.client, this.workflowId)) !== null;
   }
 
   /** For an end that never reached the run directory. Null while it runs, and while the server is away. */
@@ -75,7 +81,7 @@ export class RunWorkflow {
     // The server has come back without its data.
     if (status === 'GONE' && !isOver(this.id)) await this.ensure({}).catch(() => undefined);
     if (status === 'GONE' || status === 'RUNNING' || status === 'CONTINUED_AS_NEW') return null;
-    return handle.result().catch((error: unknown) => {
+    return resultOf(handle).catch((error: unknown) => {
       throw new Error(
         `The workflow has ended (${status.toLowerCase()}): ${messageOf((error as Error).cause ?? error)}`,
       );
@@ -99,13 +105,9 @@ export async function queueIfRunning(client: Client, workflowId: string): Promis
 }
 
 /** How every run is started. A workflow task that a dead worker took is given to another after the timeout. */
-export function presentation({ options: { workspace }, goal: { scalar }, scope }: RunConfig) {
-  const target = scalar?.target === undefined ? '' : ` to ${scalar.target}`;
-  const aim = scalar
-    ? `${scalar.direction === 'min' ? 'lower' : 'raise'} ${scalar.name}${target}`
-    : 'pass every gate';
+export function presentation({ options: { workspace }, goal, scope }: RunConfig) {
   return {
-    staticSummary: markdownText(`${basename(workspace)}: ${aim}`, 150),
+    staticSummary: markdownText(summaryOf(workspace, goal), 150),
     staticDetails: `Workspace: ${markdownText(workspace)}\n\nScope: ${markdownText(describeScope(scope))}`,
     workflowTaskTimeout: 8000,
   };

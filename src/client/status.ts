@@ -11,7 +11,7 @@ export interface Status extends RunStatus {
 /** From the run directory, which needs no server. Temporal is asked only about a run whose home is elsewhere. */
 export async function status(id: string): Promise<Status> {
   if (runExists(id)) return localStatus(id);
-  const { queryStatus } = await import('./signals.js');
+  const { queryStatus } = await import('./remote-status.js');
   const found = await queryStatus(id);
   if (!found) throw noSuchRun(id);
   return found;

@@ -1,8 +1,9 @@
-import { Client, Connection } from '@temporalio/client';
+import { Client, Connection, isGrpcServiceError } from '@temporalio/client';
 import { loadClientConnectConfig, type ClientConnectConfig } from '@temporalio/envconfig';
 import { InputError, messageOf } from '../core/errors.js';
 import { ensureServer, runningServer, type EmbeddedServer } from './embedded-server.js';
 import { keepServerUp } from './supervisor.js';
+import { registerSearchAttributes } from './search-attributes.js';
 
 /** The Temporal server to use: the one that Temporal's own settings name, or else the home's embedded one. */
 export interface Server {
@@ -49,8 +50,17 @@ export async function withClient<T>(
   }
 }
 
+export const isCloud = ({ options: { address, apiKey } }: Server): boolean =>
+  Boolean(apiKey) || /\.(tmprl\.cloud|api\.temporal\.io)(:\d+)?$/.test(address);
+
+/** A server that an earlier release started may still be up, so this is not left to the server's own start. */
+export async function setUpEmbedded(client: Client): Promise<void> {
+  await keepHistoriesLonger(client);
+  await registerSearchAttributes(client);
+}
+
 /** The dev server forgets a closed workflow after a day, which a weekend outlasts. */
-export async function keepHistoriesLonger({ workflowService }: Client): Promise<void> {
+async function keepHistoriesLonger({ workflowService }: Client): Promise<void> {
   const { config } = await workflowService.describeNamespace({ namespace: 'default' });
   if (Number(config?.workflowExecutionRetentionTtl?.seconds) >= RETENTION_SECONDS) return;
   const seconds = RETENTION_SECONDS as never;
@@ -65,11 +75,19 @@ async function connect({ options: { address, apiKey, tls, metadata }, embedded }
   const options = { address, apiKey, tls, metadata, channelArgs: { 'grpc.max_reconnect_backoff_ms': 1000 } };
   if (embedded) return Connection.lazy(options);
   return Connection.connect({ ...options, connectTimeout: '5s' }).catch((error: unknown) => {
+    if (isRefusal(error))
+      throw new Error(
+        `The Temporal server at ${address} refused the credentials. Check TEMPORAL_API_KEY, TEMPORAL_NAMESPACE and your Temporal profile.`,
+      );
     throw new Error(
       `The Temporal server at ${address} can't be reached (${messageOf(error)}). Check TEMPORAL_ADDRESS and your Temporal profile.`,
     );
   });
 }
+
+/** gRPC's PERMISSION_DENIED or UNAUTHENTICATED, perhaps inside the SDK's own error. */
+const isRefusal = (error: unknown): boolean =>
+  isGrpcServiceError(error) ? [7, 16].includes(error.code) : error instanceof Error && isRefusal(error.cause);
 
 const embedded = (server: EmbeddedServer): Server => ({
   options: { address: server.address },

@@ -1,9 +1,14 @@
 import type { Client } from '@temporalio/client';
-import { once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf } from '../core/errors.js';
 import { acquire } from '../system/lock.js';
 import { workerKey, workerLock, standingIdentity } from '../system/worker-identity.js';
-import { findServer, keepHistoriesLonger, withClient } from '../temporal/connection.js';
+import { findServer, setUpEmbedded, withClient } from '../temporal/connection.js';
+import { endTerminatedRuns } from './terminated.js';
+import { upgradeWorkflows } from './upgrade.js';
 import { withWorker, type WorkerSettings } from './worker.js';
+
+const LOOK_EVERY_MS = 2000;
 
 /** `autoloop worker`. It takes the lowest free identity, and so after a restart the one that it had. */
 export async function runStandingWorker(
@@ -11,17 +16,22 @@ export async function runStandingWorker(
   settings: Pick<WorkerSettings, 'evaluations' | 'say'>,
   signal: AbortSignal,
 ): Promise<void> {
-  const server = await findServer(settings.say);
+  const { say } = settings;
+  const server = await findServer(say);
   let number = 1;
   while (!(await acquire(workerLock(workerKey(standingIdentity(taskQueue, number).ownQueue)), 300))) number++;
+  const identity = standingIdentity(taskQueue, number);
 
   async function serve(client: Client) {
-    if (server.embedded) await keepHistoriesLonger(client);
-    await withWorker({ ...settings, server, identity: standingIdentity(taskQueue, number) }, async () => {
-      settings.say(`The worker is ready on the task queue ${taskQueue}, at ${server.options.address}.`);
-      if (server.embedded) settings.say(`Web UI: ${server.embedded.ui}`);
-      if (!signal.aborted) await once(signal, 'abort');
+    if (server.embedded) await setUpEmbedded(client);
+    await upgradeWorkflows(client, identity, say, signal);
+    if (signal.aborted) return;
+    await withWorker({ ...settings, server, identity }, async () => {
+      say(`The worker is ready on the task queue ${taskQueue}, at ${server.options.address}.`);
+      if (server.embedded) say(`Web UI: ${server.embedded.ui}`);
+      while (await sleep(LOOK_EVERY_MS, true, { signal }).catch(() => false))
+        await endTerminatedRuns(client, identity).catch((error: unknown) => say(messageOf(error)));
     });
   }
-  await withClient(server, serve, settings.say);
+  await withClient(server, serve, say);
 }

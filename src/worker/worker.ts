@@ -14,7 +14,7 @@ import { createActivities } from '../activities/index.js';
 import { ownProcessesAs } from '../shell/ownership.js';
 import { setEvaluationSlots } from '../evaluation/slots.js';
 import { endJobs } from '../activities/job.js';
-import type { Server } from '../temporal/connection.js';
+import { isCloud, type Server } from '../temporal/connection.js';
 import { messageOf } from '../core/errors.js';
 
 export interface WorkerSettings {
@@ -44,8 +44,8 @@ export async function withWorker<T>(
     connection: await connect(server),
     namespace: server.namespace,
     activities: createActivities(identity),
-    // A cancellation reaches an activity with the answer to a heartbeat.
-    maxHeartbeatThrottleInterval: '1s',
+    // A cancellation reaches an activity with the answer to a heartbeat, and Temporal Cloud bills each one.
+    maxHeartbeatThrottleInterval: isCloud(server) ? '20s' : '1s',
     // After a crash, the server offers workflow tasks to the dead worker for this long.
     stickyQueueScheduleToStartTimeout: '2s',
   } as const;

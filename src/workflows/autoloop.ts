@@ -1,4 +1,4 @@
-import { CancellationScope, continueAsNew } from '@temporalio/workflow';
+import { CancellationScope } from '@temporalio/workflow';
 import type { Continuation } from '../activities/open.js';
 import type { Ending } from '../core/run/ending.js';
 import type { RunStatus } from '../core/run/status.js';
@@ -8,7 +8,7 @@ import { bootstrap, measureBaseline } from './bootstrap.js';
 import { idle, needsNewHistory, toItsEnd } from './control.js';
 import { lockApprovedGates } from './gate-approval.js';
 import { judgeCandidate, settle } from './judging.js';
-import { continuationOf, openRun } from './open.js';
+import { goOnInNewHistory, openRun, type Handover } from './open.js';
 import { propose } from './propose.js';
 import { record } from './record.js';
 import { schedule } from './scheduler.js';
@@ -17,15 +17,19 @@ import { endingOf, type Run } from './state.js';
 import { conclude, review, terminate } from './terminate.js';
 
 /** One run, from its baseline to its verdict. `input` is checked by the step that opens the run. */
-export async function autoloop(input: unknown, continuation?: Continuation): Promise<RunStatus> {
+export async function autoloop(
+  input: unknown,
+  continuation?: Continuation,
+  handover?: Handover,
+): Promise<RunStatus> {
   const cancellation = CancellationScope.current();
   // Cancelling the workflow is a `stop` with `now`: the night is still concluded and reviewed.
   return CancellationScope.nonCancellable(async () => {
-    const run = await openRun(input, continuation, cancellation);
+    const run = await openRun(input, continuation, handover, cancellation);
     const found = await toItsEnd(run, () => loop(run));
     if (found) await auditNight(run); // REVIEW
     const ending = await conclude(run, found);
-    if (!ending) return continueAsNew<typeof autoloop>(input, continuationOf(run));
+    if (!ending) return goOnInNewHistory(run, input);
     return terminate(run, ending, await review(run)); // TERMINATED
   });
 }

@@ -1,74 +1,113 @@
-import { defineQuery, defineSignal, log, setHandler } from '@temporalio/workflow';
-import type { Caps } from '../core/goal/goal.js';
+import {
+  ApplicationFailure,
+  currentUpdateInfo,
+  defineQuery,
+  defineSignal,
+  defineUpdate,
+  log,
+  setDefaultSignalHandler,
+  setHandler,
+} from '@temporalio/workflow';
+import { isObject } from '../core/goal/loose-input.js';
+import { MESSAGES, readMessage, type Message } from '../core/run/messages.js';
 import type { RunStatus } from '../core/run/status.js';
-import { hintProblem, withCaps, withDecision, withHint } from '../core/run/steering.js';
+import { withCaps, withDecision, withHint, withRefusal } from '../core/run/steering.js';
+import { oneLine } from '../core/text.js';
 import { steer, stop, type Run } from './state.js';
+import { show } from './view.js';
 
-// Payloads are unknown, because anyone can type one into the Temporal CLI.
-export const injectSignal = defineSignal<unknown[]>('inject');
-export const stopSignal = defineSignal<unknown[]>('stop');
-export const pauseSignal = defineSignal('pause');
-export const resumeSignal = defineSignal<unknown[]>('resume');
-export const approveSignal = defineSignal<unknown[]>('approve');
-export const rejectSignal = defineSignal<unknown[]>('reject');
 export const statusQuery = defineQuery<RunStatus>('status');
 
-/** Temporal holds back the signals that came earlier, and delivers them now. No handler waits, so none needs draining. */
-export function handleSignals(run: Run): void {
-  setHandler(injectSignal, (payload) => {
-    const text = typeof payload === 'string' ? payload : field(payload, 'text');
-    if (typeof text !== 'string') return ignore('inject', 'It takes "text" or {"text": "..."}');
-    const problem = hintProblem(text);
-    if (problem) return ignore('inject', problem);
-    steer(run, withHint(run.steering, text), text);
-  });
-
-  setHandler(stopSignal, (payload) => {
-    const now = field(payload, 'now') ?? false;
-    if (typeof now !== 'boolean' || typeof (payload ?? {}) !== 'object' || Array.isArray(payload)) {
-      return ignore('stop', 'It takes nothing, or {"now": true}');
-    }
-    stop(run, now ? 'now' : 'soon', 'the user stopped it');
-  });
-
-  setHandler(defineSignal('amend'), () => steer(run, { ...run.steering, amending: true }));
-  setHandler(pauseSignal, () => steer(run, { ...run.steering, paused: true }));
-  setHandler(resumeSignal, (payload) =>
-    steer(run, withCaps({ ...run.steering, paused: false }, capsIn(payload))),
-  );
-
-  for (const [decision, signal] of [
-    ['approve', approveSignal],
-    ['reject', rejectSignal],
-  ] as const) {
-    setHandler(signal, (payload) => {
-      const names: unknown[] = [payload].flat();
-      if (!names.every((name) => typeof name === 'string'))
-        return ignore(decision, 'It takes "name" or ["name"]');
-      if (!names.every((name) => run.steering.pending.some((gate) => gate.name === name)))
-        ignore(decision, 'A gate that it names is not pending');
-      steer(run, withDecision(run.steering, names, decision));
-    });
-  }
+/** A message as it came. Anyone can type a payload into Temporal's CLI. */
+export interface Sent {
+  name: string;
+  payload: unknown;
 }
 
-const ignore = (signal: string, problem: string) =>
-  log.warn(`Ignored a malformed ${signal} signal. ${problem}.`);
+/**
+ * Takes each message as a signal, which needs no worker, and as an update, which answers a mistake. They wait in order,
+ * behind those in `waiting`, until the function that this returns is given the run. No handler awaits anything, so
+ * none needs draining.
+ */
+export function listen(waiting: Sent[], status: () => RunStatus): (run: Run) => void {
+  let run: Run | undefined;
+  const updateIds = new Set<unknown>();
 
-const field = (payload: unknown, key: string): unknown =>
-  (payload as Record<string, unknown> | null | undefined)?.[key];
+  function receive(sent: Sent, updateId: unknown) {
+    // A client whose update got no answer sends it again as a signal, and both may arrive.
+    if (updateId !== undefined && updateIds.has(updateId)) return;
+    updateIds.add(updateId);
+    if (run) follow(run, sent);
+    else waiting.push(sent);
+  }
 
-function capsIn(payload: unknown): Caps {
-  const isValid = {
-    max_iters: (cap: number) => Number.isInteger(cap) && cap >= 0,
-    max_cost_usd: (cap: number) => cap >= 0,
-    max_minutes: (cap: number) => cap > 0,
-    max_tokens: (cap: number) => Number.isInteger(cap) && cap > 0,
+  const onSignal = (name: string, ...[payload, more]: unknown[]) =>
+    receive({ name, payload }, isObject(more) ? more.update_id : undefined);
+  // First, as it gets the signals that came before this task in their order. Named handlers would get them by name.
+  setDefaultSignalHandler(onSignal);
+
+  for (const [name, { effect, takes }] of Object.entries(MESSAGES)) {
+    const description = `${effect}. It takes ${takes}.`;
+    setHandler(defineSignal<unknown[]>(name), (...args) => onSignal(name, ...args), { description });
+    setHandler(
+      defineUpdate<RunStatus, [unknown]>(name),
+      (payload) => {
+        receive({ name, payload }, currentUpdateInfo()?.id);
+        return status();
+      },
+      { description, validator: (payload) => validate(run, { name, payload }) },
+    );
+  }
+
+  return (opened) => {
+    run = opened;
+    for (const sent of waiting.splice(0)) follow(run, sent);
   };
-  return Object.fromEntries(
-    Object.entries(isValid).flatMap(([key, check]) => {
-      const cap = field(payload, key);
-      return typeof cap === 'number' && check(cap) ? [[key, cap]] : [];
-    }),
+}
+
+function validate(run: Run | undefined, sent: Sent) {
+  const { problem } = read(run, sent);
+  if (problem) throw ApplicationFailure.nonRetryable(problem, 'InputError');
+  if (run && sent.name === 'resume' && run.view.now.phase === 'REVIEW')
+    throw ApplicationFailure.nonRetryable(
+      `The run is ending, and its result is being checked. After that: autoloop resume ${run.opened.id}`,
+      'InputError',
+    );
+}
+
+const read = (run: Run | undefined, { name, payload }: Sent) =>
+  readMessage(
+    name,
+    payload,
+    run?.steering.pending.map((gate) => gate.name),
   );
+
+function follow(run: Run, sent: Sent) {
+  const { message, problem } = read(run, sent);
+  if (message) act(run, message);
+  if (problem) {
+    const text = `The signal ${oneLine(sent.name, 40)} was ${message ? 'followed only in part' : 'refused'}. ${problem}`;
+    log.warn(text);
+    steer(run, withRefusal(run.steering, text, new Date().toISOString()));
+  }
+  show(run);
+}
+
+function act(run: Run, message: Message): void {
+  const { steering } = run;
+  switch (message.name) {
+    case 'inject':
+      return steer(run, withHint(steering, message.text), message.text);
+    case 'stop':
+      return stop(run, message.now ? 'now' : 'soon', 'the user stopped it');
+    case 'pause':
+      return steer(run, { ...steering, paused: true });
+    case 'resume':
+      return steer(run, withCaps({ ...steering, paused: false }, message.caps));
+    case 'approve':
+    case 'reject':
+      return steer(run, withDecision(steering, message.gates, message.name));
+    case 'amend':
+      return steer(run, { ...steering, amending: true });
+  }
 }

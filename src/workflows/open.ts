@@ -1,32 +1,47 @@
 import {
   ApplicationFailure,
+  continueAsNew,
   setHandler,
+  upsertMemo,
   uuid4,
   workflowInfo,
   type CancellationScope,
 } from '@temporalio/workflow';
 import type { Continuation } from '../activities/open.js';
+import { FORMAT } from '../core/ledger/records.js';
+import { summaryOf } from '../core/run/details.js';
+import { FORMAT_MEMO } from '../core/run/listing.js';
 import { statusOf, unopenedStatus } from '../core/run/status.js';
-import { handleSignals, statusQuery } from './messages.js';
+import { listen, statusQuery, type Sent } from './messages.js';
 import { keepSaving } from './run-steps.js';
 import { newRun, stop, type Run } from './state.js';
-import { stateOf } from './view.js';
 import { callStep, locateOwner, reasonFor } from './steps.js';
+import { list, show, stateOf } from './view.js';
+
+/** The workflow's third argument, which only an upgrade passes: what an earlier release's history had yet to act on. */
+export interface Handover {
+  /** The worker that was asked to open the run, which may have made its directory. */
+  owner: string | null;
+  signals: Sent[];
+  cancelled: boolean;
+}
 
 /** Wrong input fails the workflow here, with a message. */
 export async function openRun(
   input: unknown,
   given: Continuation | null | undefined,
+  handover: Partial<Handover> | null | undefined,
   cancellation: CancellationScope,
 ): Promise<Run> {
+  upsertMemo({ [FORMAT_MEMO]: FORMAT });
   const { workflowId, firstExecutionRunId, startTime } = workflowInfo();
   const continuation = typeof given?.id === 'string' && typeof given.home === 'string' ? given : null;
   const { state, dir = '' } = continuation ?? {};
-  setHandler(statusQuery, () =>
-    state ? statusOf(state, dir) : unopenedStatus(workflowId, startTime.toISOString()),
-  );
+  let status = () => (state ? statusOf(state, dir) : unopenedStatus(workflowId, startTime.toISOString()));
+  setHandler(statusQuery, () => status(), { description: 'Where the run stands.' });
+  const deliverTo = listen(handover?.signals ?? [], () => status());
 
-  const owner = continuation?.home ?? (await locateOwner());
+  const owner = continuation?.home ?? handover?.owner ?? (await locateOwner());
   const args = { input, continuation, workflowId, uid: firstExecutionRunId };
   const { value } = await callStep(
     'open',
@@ -37,17 +52,22 @@ export async function openRun(
   });
 
   const run = newRun(value, owner);
+  status = () => statusOf(stateOf(run), value.dir);
+  // Only a client can give a workflow a summary of Temporal's own, and continue-as-new drops it.
+  upsertMemo({ summary: summaryOf(value.options.workspace, value.goal) });
   void keepSaving(run);
-  setHandler(statusQuery, () => statusOf(stateOf(run), value.dir));
-  handleSignals(run);
-  cancellation.cancelRequested.catch(() => stop(run, 'now', 'the workflow was cancelled'));
+  deliverTo(run);
+  const onCancel = () => stop(run, 'now', 'the workflow was cancelled');
+  if (handover?.cancelled) onCancel();
+  cancellation.cancelRequested.catch(onCancel);
+  show(run);
   return run;
 }
 
-/** What the next history needs in order to open the run again. All else is in the run directory. */
-export const continuationOf = (run: Run): Continuation => ({
-  id: run.opened.id,
-  home: run.owner,
-  state: stateOf(run),
-  dir: run.opened.dir,
-});
+/** The next history gets what it needs in order to open the run again. All else is in the run directory. */
+export function goOnInNewHistory(run: Run, input: unknown): Promise<never> {
+  // Or a filter for running runs would find each of this one's earlier histories.
+  list(run, { AutoloopStatus: null });
+  const { id, dir } = run.opened;
+  return continueAsNew(input, { id, home: run.owner, state: stateOf(run), dir } satisfies Continuation);
+}

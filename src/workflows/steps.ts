@@ -4,6 +4,7 @@ import {
   proxyLocalActivities,
   scheduleActivity,
   uuid4,
+  workflowInfo,
   type ActivityOptions,
 } from '@temporalio/workflow';
 import type { Activities, Call, Done } from '../activities/index.js';
@@ -23,6 +24,9 @@ export interface StepOptions extends Pick<ActivityOptions, 'taskQueue' | 'retry'
 /** Room for git and set-up, on top of a step's own limit. */
 const ALLOWANCE_MS = 90 * 60_000;
 
+/** Temporal Cloud bills each heartbeat, so steps send few there. It names a namespace `<name>.<account>`. */
+const CLOUD_NAMESPACE = /^[\w-]+\.\w+$/;
+
 export function callStep<N extends StepName>(
   name: N,
   call: Call<Args<N>>,
@@ -31,7 +35,7 @@ export function callStep<N extends StepName>(
   return scheduleActivity(name, [call], {
     startToCloseTimeout: Math.ceil(limitMs) + ALLOWANCE_MS,
     // Short, so that a dead worker is soon noticed. A false alarm is harmless: the retry takes the job over.
-    heartbeatTimeout: '6s',
+    heartbeatTimeout: CLOUD_NAMESPACE.test(workflowInfo().namespace) ? '60s' : '6s',
     retry: { initialInterval: '200ms', maximumInterval: '2s' },
     // A cancelled step has ended its programs and counted their cost by the time the workflow goes on.
     cancellationType: 'WAIT_CANCELLATION_COMPLETED',

@@ -1,14 +1,14 @@
-import { executeChild, log, workflowInfo } from '@temporalio/workflow';
+import { ApplicationFailure, executeChild, log, upsertMemo, workflowInfo } from '@temporalio/workflow';
 import type { Ending } from '../core/run/ending.js';
 import type { Review } from '../core/review/review.js';
-import { statusOf, type Notice, type RunStatus } from '../core/run/status.js';
-import { formatCost, formatNumber } from '../core/text.js';
+import { statusOf, type Notice, type RunState, type RunStatus } from '../core/run/status.js';
+import { outcomeOf } from '../core/run/details.js';
+import { formatCost, formatNumber, markdownText, oneLine } from '../core/text.js';
 import type { morningReview } from './morning-review.js';
 import { saved, step } from './run-steps.js';
 import { endingOf, pastOf, type Run } from './state.js';
-import { enter, lastStateOf, showDetails } from './view.js';
+import { enter, lastStateOf, show } from './view.js';
 import { callerOf, reasonFor } from './steps.js';
-import { describeEnding } from '../core/run/wording.js';
 
 /** Writes the stop record. Null if the run goes on in a new history instead, with all its signals saved. */
 export async function conclude(run: Run, found: Ending | null): Promise<Ending | null> {
@@ -58,32 +58,43 @@ export async function review({ progress, opened, owner, steering }: Run): Promis
   }
 }
 
+/** Saves the end, and gives the workflow's result. With `fail_on_error`, a run that failed throws it instead. */
 export async function terminate(run: Run, ending: Ending, review: Review | null): Promise<RunStatus> {
-  const { opened, progress, used } = run;
-  const iter = progress?.last.iteration ?? 0;
-  const best = progress
-    ? ` Best ${progress.baseline.metric.name}: ${formatNumber(progress.incumbent.a)}, on ${opened.state.branch}.`
-    : '';
-  const verdict = review ? `${review.verdict}: ${review.reasons[0] ?? ''}. ` : '';
-  const notices: Notice[] = [
-    ...(ending.signal === 'error' ? [{ kind: 'hard_error' as const, iter, text: ending.reason }] : []),
-    {
-      kind: 'termination',
-      iter,
-      text: `${verdict}The run ${describeEnding(ending)}.${best} Spent: ${formatCost(used.cost_usd)}.`,
-    },
-  ];
-
   await saved(run);
+  const { opened } = run;
   const state = lastStateOf(run, ending, review);
+  const outcome = outcomeOf(state, review);
   await callerOf(opened.id, run.owner)(
     'finish',
-    { state, notices, round: state.revision },
-    { summary: 'report and notify' },
+    { state, notices: noticesOf(state, review), round: state.revision },
+    // The history and the memo can be read when the worker has gone. The details can't.
+    { summary: markdownText(outcome, 150) },
   ).catch((error: unknown) => {
     log.warn(`The end of the run could not be saved: ${reasonFor(error)}`);
   });
   run.view.final = state;
-  showDetails(run);
-  return statusOf(state, opened.dir);
+  show(run, review);
+  upsertMemo({ outcome: oneLine(outcome, 1500) });
+
+  const status = statusOf(state, opened.dir);
+  if (status.error !== null && opened.options.fail_on_error)
+    throw ApplicationFailure.nonRetryable(status.error, 'RunFailed', status);
+  return status;
+}
+
+function noticesOf(state: RunState, review: Review | null): Notice[] {
+  // A failure has a notice of its own.
+  const outcome = outcomeOf(state, review, { failureFirst: false });
+  const { iter, best, branch, termination, cost_usd_so_far: cost, cost_notional } = state;
+  // Beside the audit's figure, the night's own best would be a second one.
+  const value =
+    best && state.gain_percent === null ? ` Best ${state.metric ?? ''}: ${formatNumber(best.metric)}.` : '';
+  const spent = `Spent: ${formatCost(cost)}${cost_notional ? ', covered by a subscription' : ''}.`;
+  const text = `${outcome}${value}${best ? ` Branch: ${branch}.` : ''} ${spent}`;
+  return [
+    ...(termination.signal === 'error'
+      ? [{ kind: 'hard_error' as const, iter, text: termination.reason ?? '' }]
+      : []),
+    { kind: 'termination', iter, text },
+  ];
 }

@@ -6,6 +6,7 @@ import type { Steering } from './status.js';
 const HINTS_KEPT = 20;
 const HINT_CHARS_KEPT = 16 * KB;
 const DECLINED_KEPT = 200;
+const REFUSALS_KEPT = 5;
 
 export const firstSteering = (pending: Gate[], caps: Caps): Steering => ({
   hints: [],
@@ -32,6 +33,11 @@ export function withHint(steering: Steering, text: string): Steering {
   while (hints.join('').length > HINT_CHARS_KEPT) hints.shift();
   return { ...steering, hints, hint_count: steering.hint_count + 1 };
 }
+
+export const withRefusal = (steering: Steering, text: string, at: string): Steering => ({
+  ...steering,
+  refused: [...steering.refused, { at, text }].slice(-REFUSALS_KEPT),
+});
 
 export const withCaps = (steering: Steering, caps: Caps): Steering => ({
   ...steering,

@@ -1,0 +1,164 @@
+import type { Caps, Goal } from '../goal/goal.js';
+import type { Progress } from '../ledger/progress.js';
+import type { Review } from '../review/review.js';
+import { count, fenced, formatCost, formatNumber, markdownText, printable } from '../text.js';
+import type { RunState, Steering } from './status.js';
+import {
+  describeEnding,
+  describePaused,
+  describePauseOnItsWay,
+  describePendingGate,
+  describePhase,
+  describeRejection,
+  describeWait,
+  formatMovement,
+  nextSteps,
+  type NextStep,
+  type Situation,
+} from './wording.js';
+
+// What Temporal's Web UI says of a run.
+
+export interface Shown {
+  summary: string;
+  state: RunState;
+  steering: Steering;
+  progress: Progress | null;
+  isStopping: boolean;
+  /** Those of the run's start, which a user of the start form sees nowhere else. */
+  warnings: string[];
+  review: Pick<Review, 'reasons' | 'warnings'> | null;
+}
+
+const HINTS_SHOWN = 5;
+const WARNINGS_SHOWN = 10;
+
+/** "parser: lower cpu_ms to 5" */
+export function summaryOf(workspace: string, { scalar }: Pick<Goal, 'scalar'>): string {
+  const target = scalar?.target === undefined ? '' : ` to ${scalar.target}`;
+  const aim = scalar
+    ? `${scalar.direction === 'min' ? 'lower' : 'raise'} ${scalar.name}${target}`
+    : 'pass every gate';
+  return `${workspace.split('/').findLast(Boolean) ?? '/'}: ${aim}`;
+}
+
+/** How an ended run came out, in plain text: the verdict with its figure, unless a failure is to come first. */
+export function outcomeOf(
+  { termination: { signal, reason }, verdict }: RunState,
+  review: Shown['review'],
+  { failureFirst = true } = {},
+): string {
+  const how = signal ? describeEnding({ signal, reason: reason ?? '' }) : 'has not ended';
+  const ending = `The run ${how}.`;
+  if (!verdict) return ending;
+  const result = `${verdict}: ${review?.reasons[0]?.replace(/\.$/, '') ?? ''}.`;
+  if (signal === 'error' && failureFirst) return `${ending} ${result}`;
+  return result.includes(how) ? result : `${result} ${ending}`;
+}
+
+/** The workflow's current details, as Markdown. */
+export function detailsOf(shown: Shown): string {
+  const { summary, state, steering, progress, warnings, review } = shown;
+  return [
+    `**${markdownText(summary)}**`,
+    ...(state.termination.signal ? ending(shown) : standing(shown)),
+    list(
+      'Signals that were not followed',
+      steering.refused.map(({ at, text }) => `${utc(at)}: ${text}`),
+    ),
+    best(state),
+    spent(state),
+    iterations(progress),
+    list(`Hints received: ${steering.hint_count}`, steering.hints.slice(-HINTS_SHOWN)),
+    list('Warnings', [...(review?.warnings ?? []), ...warnings].slice(0, WARNINGS_SHOWN)),
+  ]
+    .filter(Boolean)
+    .join('\n\n');
+}
+
+function standing({ state, steering, isStopping }: Shown): string[] {
+  const { task_id: id, phase, iter, status, waiting_until, waiting_for } = state;
+  const isEnding = isStopping || phase === 'REVIEW';
+  const situations = [
+    isStopping && { text: 'The run was told to stop, and ends once its result is checked.', steps: [] },
+    waiting_until && describeWait(id, waiting_for ?? '', utc(waiting_until)),
+    steering.paused && !isEnding && (status === 'paused' ? describePaused(id) : describePauseOnItsWay(id)),
+    steering.amending && { text: 'The plan and the goal are read again after this iteration.', steps: [] },
+    ...steering.pending.map((gate) => describePendingGate(id, gate)),
+  ].filter((situation): situation is Situation => Boolean(situation));
+  return [
+    phase === 'IDLE' ? `Iteration ${iter}.` : `Iteration ${iter}, ${phase}: ${describePhase(phase)}.`,
+    ...situations.flatMap(({ text, steps }) => [markdownText(text, 2500), commands(steps)]),
+  ];
+}
+
+function ending({ state, review }: Shown): string[] {
+  const { task_id: id, termination, verdict, best, bootstrap_sha: base } = state;
+  const { signal, reason } = termination;
+  if (!signal) return [];
+  const kept = Boolean(best?.iter);
+  return [
+    `**${markdownText(outcomeOf(state, review), 1500)}**`,
+    signal === 'error' && reason?.includes('\n') ? fenced(printable(reason)) : '',
+    list('The other reasons', review?.reasons.slice(1) ?? []),
+    commands(nextSteps({ id, ending: { signal, reason: reason ?? '' }, verdict, kept, base })),
+  ];
+}
+
+function best({ best, metric, baseline_metric }: RunState): string {
+  if (!best) return '';
+  const { from, to } = formatMovement(baseline_metric ?? best.metric, best.metric);
+  const origin = best.iter === 0 ? 'the baseline' : `iteration ${best.iter}; the baseline was ${from}`;
+  return `Best ${markdownText(metric ?? 'metric')}: ${to} (${origin})`;
+}
+
+function spent({
+  caps,
+  cost_usd_so_far: cost,
+  cost_notional,
+  tokens_so_far: tokens,
+  active_ms,
+}: RunState): string {
+  const used = [
+    `${cost === null ? 'unknown' : formatCost(cost)}${cost_notional ? ' (covered by a subscription)' : ''}`,
+    tokens !== null && count(tokens, 'token'),
+    `${count(Math.round(active_ms / 60_000), 'minute')} of work`,
+  ];
+  return `${markdownText(`Cost: ${used.filter(Boolean).join(', ')}`)}\n\n${markdownText(`Caps: ${describeCaps(caps)}`)}`;
+}
+
+const describeCaps = ({ max_iters, max_cost_usd, max_minutes, max_tokens }: Caps) =>
+  [
+    max_iters !== undefined && count(max_iters, 'iteration'),
+    max_cost_usd !== undefined && formatCost(max_cost_usd),
+    max_minutes !== undefined && count(max_minutes, 'minute'),
+    max_tokens !== undefined && count(max_tokens, 'token'),
+  ]
+    .filter(Boolean)
+    .join(', ');
+
+function iterations(progress: Progress | null): string {
+  const lines = progress?.recent
+    .toReversed()
+    .map(({ iteration, reject_gate, provisional, a, hypothesis, reason }) => {
+      const decision = provisional
+        ? 'provisional'
+        : reject_gate
+          ? `rejected, ${describeRejection(reject_gate)}`
+          : 'kept';
+      const value = a ? `, ${progress.baseline.metric.name} ${formatNumber(a.value)}` : '';
+      return `- **${markdownText(`Iteration ${iteration}: ${decision}${value}.`)}** ${markdownText(hypothesis, 200)} — ${markdownText(reason, 300)}`;
+    });
+  return lines?.length ? `#### The last iterations\n\n${lines.join('\n')}` : '';
+}
+
+const list = (title: string, items: string[]) =>
+  items.length > 0 ? `#### ${title}\n\n${items.map((item) => `- ${markdownText(item)}`).join('\n')}` : '';
+
+const commands = (steps: NextStep[]) =>
+  steps.length > 0
+    ? fenced(printable(steps.map(({ purpose, command }) => `# ${purpose}\n${command}`).join('\n')))
+    : '';
+
+/** A workflow can't know its reader's time zone. */
+const utc = (time: string) => `${time.slice(0, 16).replace('T', ' ')} UTC`;

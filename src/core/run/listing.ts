@@ -1,0 +1,43 @@
+import type { Progress } from '../ledger/progress.js';
+import { gain } from '../metric/direction.js';
+import { percentOf } from '../review/percent.js';
+import { head, tail } from '../text.js';
+import type { RunState } from './status.js';
+
+/** The key of the memo by which a workflow says that it is not of the first release. */
+export const FORMAT_MEMO = 'autoloop_format';
+
+/** The columns and filters of Temporal's list of workflows. */
+export const SEARCH_ATTRIBUTES = {
+  AutoloopRepository: 'KEYWORD',
+  AutoloopStatus: 'KEYWORD',
+  AutoloopVerdict: 'KEYWORD',
+  AutoloopMetric: 'KEYWORD',
+  AutoloopGainPercent: 'DOUBLE',
+} as const;
+
+export type SearchAttribute = keyof typeof SEARCH_ATTRIBUTES;
+
+/** What Temporal's SQL stores hold. */
+const LONGEST_KEYWORD = 255;
+
+/** Until there is an audit, the gain is the one that the night measured. */
+export function listingOf(
+  state: RunState,
+  progress: Progress | null,
+): Record<SearchAttribute, string | number | null> {
+  const percent = state.gain_percent ?? nightsGainPercent(progress);
+  return {
+    AutoloopRepository: state.repository ? tail(state.repository, LONGEST_KEYWORD) : null,
+    AutoloopStatus: state.status,
+    AutoloopVerdict: state.verdict,
+    AutoloopMetric: state.metric ? head(state.metric, LONGEST_KEYWORD) : null,
+    AutoloopGainPercent: percent === null ? null : Number(percent.toPrecision(4)),
+  };
+}
+
+function nightsGainPercent(progress: Progress | null): number | null {
+  if (!progress?.baseline.a) return null;
+  const { metric, a } = progress.baseline;
+  return percentOf(gain(metric.direction, a.value, progress.incumbent.a), a.value);
+}

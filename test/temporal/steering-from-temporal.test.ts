@@ -1,0 +1,146 @@
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { read, readJson, writeFiles } from '../support/files.js';
+import { until } from '../support/home.js';
+import { makeTree } from '../support/processes.js';
+import { callsOf, hold, isHeld, makeProject, release, SCALAR, setScore } from '../support/project.js';
+import { useWorker } from '../support/worker.js';
+
+const { start, run, cli, client, taskQueue, records } = useWorker();
+
+const detailsOf = async ({ handle }) => (await handle.query('__temporal_workflow_metadata')).currentDetails;
+const refusalOf = (update) => update.then(String, ({ cause }) => cause.message);
+const statusOf = async (id) => JSON.parse((await cli('status', id, '--json')).stdout);
+
+describe.concurrent('a run that is driven from Temporal', () => {
+  test('answers a wrong update, shows a wrong signal, and says in its details where it stands', async () => {
+    const night = await start(
+      {
+        goal: { aspirational_gates: [{ name: 'docs', cmd: 'test -e docs' }], termination: { max_iters: 50 } },
+        steps: [setScore(11), `${hold('agent')}; ${setScore(5)}`, setScore(12), setScore(13)],
+      },
+      { max_cost_usd: '20', paralel: 2 },
+    );
+    const { handle } = night;
+    await until(() => isHeld(night, 'agent'));
+    expect(await refusalOf(handle.executeUpdate('resume', { args: [{ max_minutes: 0 }] }))).toContain(
+      'max_minutes is 0',
+    );
+    expect(await refusalOf(handle.executeUpdate('approve', { args: ['dcos'] }))).toContain(
+      'Those that do: docs',
+    );
+    await handle.executeUpdate('inject', { args: [{ hint: 'Mind the <b>cache</b>' }], updateId: 'once' });
+    await handle.signal('inject', 'Mind the <b>cache</b>', { update_id: 'once' });
+    await handle.executeUpdate('pause');
+    await handle.signal('resume', { max_cost: 8.5 });
+
+    const details = await detailsOf(night);
+    for (const words of [
+      'repo: raise score',
+      'pauses once the iteration under way is judged',
+      `autoloop approve ${night.id} docs`,
+      'The signal resume was refused',
+      'Caps: 50 iterations, \\$20.00',
+      'Iteration 1: kept, score 11.** Idea 1',
+      'Hints received: 1\n\n- Mind the \\<b\\>cache',
+      'Did you mean parallel',
+    ])
+      expect(details).toContain(words);
+
+    release(night, 'agent');
+    await until(() => night.state.status === 'paused');
+    expect(read(night.dir, 'inbox.md').match(/max_cost is no cap/g)).toHaveLength(1);
+    await handle.signal('resume', { max_iters: '3' });
+    expect(await handle.result()).toMatchObject({
+      current_iter: 3,
+      metric: 'score',
+      baseline_metric: 10,
+      repository: night.root,
+    });
+    expect(await detailsOf(night)).toMatch(/PARTIAL: .*reached its cap of 3 iterations[^]*--max-iters 6/);
+    expect((await handle.describe()).memo).toMatchObject({
+      summary: 'repo: raise score',
+      outcome: expect.stringMatching(/^PARTIAL/),
+    });
+  });
+
+  test('follows in order the signals that came before it was opened', async () => {
+    const project = makeProject({ steps: [setScore(11)] });
+    const args = [{ workspace: project.workspace, agent_cmd: project.agent }];
+    const handle = await client.workflow.start('autoloop', { workflowId: project.id, taskQueue, args });
+    for (const name of ['pause', 'resume', 'pause']) await handle.signal(name);
+    await until(() => records(project.id).state.status === 'paused');
+    await handle.signal('stop', 'now');
+    expect(await handle.result()).toMatchObject({ status: 'stopped', current_iter: 0 });
+  });
+
+  test('leads its details with a failure, and fails its workflow only with fail_on_error', async () => {
+    const broken = { goal: { scalar: { ...SCALAR, extract_cmd: 'echo no such table >&2; exit 3' } } };
+    const [plain, strict] = await Promise.all([run(broken), start(broken, { fail_on_error: true })]);
+    expect(plain.status.status).toBe('error');
+    expect(await detailsOf(plain)).toMatch(/^.*\n\n\*\*The run failed: .*no such table/);
+    const { cause } = await strict.handle.result().catch((error) => error);
+    expect(cause).toMatchObject({
+      type: 'RunFailed',
+      message: expect.stringContaining('no such table'),
+      details: [{ status: 'error' }],
+    });
+    expect(strict.state.status).toBe('error');
+  });
+
+  test('ends its agent when it is terminated, and can then be cleaned and resumed', async () => {
+    const tree = makeTree();
+    const night = await start({
+      steps: [setScore(11), `[ -e "$PROBE/again.go" ] || ${tree.sleep}; ${setScore(12)}`],
+    });
+    await until(() => tree.alive() > 0);
+    await night.handle.terminate('wrong branch');
+    await until(() => night.state.terminated);
+    expect(tree.alive()).toBe(0);
+    expect(await statusOf(night.id)).toMatchObject({
+      status: 'stopped',
+      worker_running: false,
+      stop_detail: expect.stringContaining('wrong branch'),
+    });
+    expect((await cli('list')).stdout).toMatch(new RegExp(`${night.id} .*terminated`));
+    expect((await cli('clean', night.id)).exitCode).toBe(0);
+
+    release(night, 'again');
+    expect((await cli('resume', night.id, '--detach')).exitCode).toBe(0);
+    await until(() => night.state.status === 'completed');
+    expect(night.decisions).toEqual(['accept', 'accept']);
+    expect(night.state.terminated).toBe(false);
+  });
+
+  test('goes on when a `resume` that only follows it is interrupted', async () => {
+    const night = await start({ steps: [`${hold('agent')}; ${setScore(11)}`] });
+    await until(() => isHeld(night, 'agent'));
+    const follower = cli('resume', night.id, '--max-tokens', '99', '--json');
+    await until(() => readJson(night.dir, 'steering.json').caps.max_tokens === 99);
+    follower.kill('SIGINT');
+    const { stdout, stderr } = await follower;
+    expect(stderr).toContain('The run goes on, with the worker that it has');
+    expect(JSON.parse(stdout).worker_running).toBe(true);
+    release(night, 'agent');
+    await night.handle.result();
+    expect(callsOf(night, 'propose')).toEqual(['propose-1']);
+  });
+
+  test("leads its last notice with the audit's figure, and has its state.json made again from the ledger", async () => {
+    const night = await run({ goal: { audit: { max_minutes: 1 } }, steps: [setScore(11)] });
+    expect(read(night.dir, 'inbox.md')).toMatch(
+      /notice termination.*\s+autoloop \S+ \w+: score 10 to 11, 10.0% better/,
+    );
+    const { ended_at, ...whole } = await statusOf(night.id);
+    expect(whole).toMatchObject({ gain_percent: 10, cost_notional: false });
+    for (const damage of ['', '{}', '\0\0\0', null]) {
+      if (damage === null) rmSync(join(night.dir, 'state.json'));
+      else writeFiles(night.dir, { 'state.json': damage });
+      expect(await statusOf(night.id)).toEqual({
+        ...whole,
+        ended_at: expect.stringContaining(ended_at.slice(0, 4)),
+      });
+    }
+  });
+});
