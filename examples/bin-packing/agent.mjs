@@ -8,7 +8,7 @@ import { join } from 'node:path';
 const LARGEST = { SNUG_GAP: 10, USABLE_GAP: 50, PENALTY: 100 };
 const NAMES = Object.keys(LARGEST);
 
-const { AUTOLOOP_PHASE: phase, AUTOLOOP_ITER: iteration, AUTOLOOP_TASK_DIR: papers } = process.env;
+const { AUTOLOOP_PHASE: phase, AUTOLOOP_ITER: iteration, AUTOLOOP_TASK_DIR: taskDir } = process.env;
 const seed = process.argv[2] ?? '0';
 const source = readFileSync('heuristic.mjs', 'utf8');
 const incumbent = Object.fromEntries(NAMES.map((name) => [name, Number(declaration(name).exec(source)[1])]));
@@ -63,7 +63,7 @@ function declaration(name) {
 }
 
 function describe(hypothesis, detail) {
-  writeFileSync(join(papers, 'current.md'), `# ${hypothesis}\n\n${detail}\n`);
+  writeFileSync(join(taskDir, 'current.md'), `# ${hypothesis}\n\n${detail}\n`);
   console.log(hypothesis);
 }
 

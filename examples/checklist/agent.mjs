@@ -3,7 +3,7 @@
 import { appendFileSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 
-const { AUTOLOOP_PHASE: phase, AUTOLOOP_TASK_DIR: papers } = process.env;
+const { AUTOLOOP_PHASE: phase, AUTOLOOP_TASK_DIR: taskDir } = process.env;
 const [, ...lines] = readFileSync('loans.csv', 'utf8').trim().split(/\r?\n/);
 const rows = lines
   .map((line) => line.split(','))
@@ -49,6 +49,6 @@ function total(some) {
 }
 
 function describe(hypothesis, detail) {
-  writeFileSync(join(papers, 'current.md'), `# ${hypothesis}\n\n${detail}\n`);
+  writeFileSync(join(taskDir, 'current.md'), `# ${hypothesis}\n\n${detail}\n`);
   console.log(hypothesis);
 }

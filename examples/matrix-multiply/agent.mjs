@@ -1,6 +1,7 @@
 // A model-free agent: a seeded autotuner. It rewrites multiply.mjs with another order of the three loops,
 // or other unroll factors. It times nothing and ignores the prompt: the loop finds out what is faster
-// on this machine. An argument changes the seed.
+// on this machine. It starts from the code in its checkout, provisional steps included. An argument
+// changes the seed.
 import { createHash } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -8,22 +9,22 @@ import { join } from 'node:path';
 const FACTORS = [1, 2, 4];
 const CHOICES = { order: ['ijk', 'ikj', 'jik', 'jki', 'kij', 'kji'], i: FACTORS, j: FACTORS, k: FACTORS };
 
-const { AUTOLOOP_PHASE: phase, AUTOLOOP_ITER: iteration, AUTOLOOP_TASK_DIR: papers } = process.env;
+const { AUTOLOOP_PHASE: phase, AUTOLOOP_ITER: iteration, AUTOLOOP_TASK_DIR: taskDir } = process.env;
 const seed = process.argv[2] ?? '0';
 const source = readFileSync('multiply.mjs', 'utf8');
-const incumbent = readTuning();
+const current = readTuning();
 let draws = 0;
 
-if (phase === 'bootstrap') describe(`Start from ${summary(incumbent)}`, 'Nothing has been tried yet.');
+if (phase === 'bootstrap') describe(`Start from ${summary(current)}`, 'Nothing has been tried yet.');
 if (phase === 'propose') propose();
-if (phase === 'compress') console.log(`- A neighbour of ${summary(incumbent)} may be faster.`);
+if (phase === 'compress') console.log(`- A neighbour of ${summary(current)} may be faster.`);
 console.log(JSON.stringify({ cost_usd: 0, tokens: 0 }));
 
 function propose() {
   // Two settings at a time, since the gain from one is often too small to show through the noise.
-  const tuning = { ...incumbent };
+  const tuning = { ...current };
   for (const name of [pick(Object.keys(CHOICES)), pick(Object.keys(CHOICES))]) {
-    tuning[name] = pick(CHOICES[name].filter((choice) => choice !== incumbent[name]));
+    tuning[name] = pick(CHOICES[name].filter((choice) => choice !== current[name]));
   }
   writeFileSync('multiply.mjs', source.slice(0, source.indexOf('export function')) + generate(tuning));
   describe(
@@ -68,7 +69,7 @@ function summary({ order, i, j, k }) {
 }
 
 function describe(hypothesis, detail) {
-  writeFileSync(join(papers, 'current.md'), `# ${hypothesis}\n\n${detail}\n`);
+  writeFileSync(join(taskDir, 'current.md'), `# ${hypothesis}\n\n${detail}\n`);
   console.log(hypothesis);
 }
 

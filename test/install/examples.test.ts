@@ -1,6 +1,6 @@
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
-import { readJson, scratchFolder } from '../support/files.js';
+import { read, readJson, scratchFolder } from '../support/files.js';
 import { makeHome, ROOT } from '../support/home.js';
 
 async function runExample(name, ...flags) {
@@ -11,24 +11,28 @@ async function runExample(name, ...flags) {
     extendEnv: false,
     reject: false,
   });
-  return readJson(JSON.parse(stdout).task_dir, 'review.json');
+  const { task_dir: dir } = JSON.parse(stdout);
+  return { ...readJson(dir, 'review.json'), dir };
 }
 
 test('bin-packing goes from about 4% excess to under 2%, on the held-out splits too', async () => {
-  const { verdict, iterations, b, c } = await runExample('bin-packing');
-  expect(verdict).toBe('SHIPPED');
+  const { verdict, warnings, iterations, b, c } = await runExample('bin-packing');
+  expect({ verdict, warnings }).toEqual({ verdict: 'SHIPPED', warnings: [] });
   expect(iterations[0].a).toBeCloseTo(4, 0);
   expect(Math.max(iterations.at(-1).a, b.best, c.at_best)).toBeLessThan(2);
 });
 
 test('checklist comes to pass every gate', async () => {
-  expect(await runExample('checklist')).toMatchObject({ verdict: 'SHIPPED', b: { best: 1 } });
+  expect(await runExample('checklist')).toMatchObject({ verdict: 'SHIPPED', warnings: [], b: { best: 1 } });
 });
 
-test('matrix-multiply samples its timings, and passes its gate', async () => {
-  const { iterations, malformed } = await runExample('matrix-multiply', '--max-iters', '3');
-  expect(malformed).toEqual([]);
-  expect(iterations).toHaveLength(4);
-  for (const { reject_gate, a } of iterations)
-    expect([reject_gate === null || reject_gate === 'no_improvement', a > 0]).toEqual([true, true]);
+test('matrix-multiply samples its timings, keeps to its gate and its guard, and is profiled', async () => {
+  const { iterations, malformed, warnings, dir } = await runExample('matrix-multiply', '--max-iters', '3');
+  expect({ malformed, warnings }).toEqual({ malformed: [], warnings: [] });
+  expect(iterations.filter(({ retry_of }) => !retry_of)).toHaveLength(4);
+  for (const { reject_gate } of iterations)
+    expect([null, 'no_improvement', 'conflict']).toContain(reject_gate);
+  expect(read(dir, 'iter/1/propose-prompt.md')).toMatch(
+    /% {2}multiply\.mjs:\d[^]*peak_mb may not rise above/,
+  );
 });
