@@ -3,14 +3,26 @@ import { join } from 'node:path';
 import prettyMs from 'pretty-ms';
 import type { Gate } from '../core/goal/goal.js';
 import { claimsDone, groundworkIn, hypothesisIn } from '../core/agent/final-message.js';
+import { isSimpler } from '../core/agent/simpler.js';
 import { agentsOf } from '../core/goal/options.js';
-import { fenced, head } from '../core/text.js';
-import { commonVariables, describeEvaluation, quotedNotes, recentDecisions } from '../agents/briefing.js';
+import { head } from '../core/text.js';
+import {
+  commonVariables,
+  describeEvaluation,
+  describeGuards,
+  earlierNights,
+  quotedHints,
+  quotedNotes,
+  recentDecisions,
+} from '../agents/briefing.js';
+import { searchVariables, workVariables } from '../agents/proposer-briefing.js';
 import { callAgent, type Setback } from '../agents/call.js';
 import type { AgentPhase, Outcome } from '../agents/engines/engine.js';
 import { TaskDirectory, usualTaskPath } from '../agents/task-directory.js';
 import { renderPrompt } from '../agents/prompts.js';
 import { agentCheckout } from '../checkout/checkout.js';
+import { profileOf } from '../evaluation/profile.js';
+import { changedFiles } from '../review/changed-files.js';
 import { readIfThere, writeText } from '../system/files.js';
 import { checkDisk } from '../system/home.js';
 import { historyOf, hypothesesPath, writeHistoryFile } from '../records/derived.js';
@@ -49,8 +61,6 @@ export interface Proposal extends Candidate {
   agent_ms?: number;
 }
 
-const EXPLORE_AFTER = 3;
-
 export function bootstrap(
   run: OpenRun,
   request: AgentRequest,
@@ -58,10 +68,13 @@ export function bootstrap(
 ): Promise<Answer<{ gates: Gate[] }>> {
   return once(run, request, 'bootstrap', async () => {
     const { scalar } = run.config.goal;
+    const profile = await profileOf(run, request.parent, signal);
     const { outcome, taskDir } = await work(run, request, 'bootstrap', signal, (task_dir) =>
       renderPrompt(run.dir, 'bootstrap', {
         ...commonVariables(run, 0),
+        ...workVariables(run, profile),
         task_dir,
+        guards: describeGuards(run),
         evaluation: describeEvaluation(readEvalReport(run.dir, 0)),
         max_aspirational: scalar ? 0 : roomForGates(run, request),
       }),
@@ -95,7 +108,7 @@ export function propose(
     );
     if (!done) return { kind: 'outdated' };
     // Format 1 held the task directory's path as `papers`.
-    const { outcome, notes, gates, papers: taskDir, agentMs } = done;
+    const { outcome, notes, gates, papers: taskDir, agentMs, prompt } = done;
     if (isSetback(outcome)) return outcome;
 
     const message = outcome.kind === 'done' ? outcome.text : '';
@@ -119,8 +132,9 @@ export function propose(
         ...candidate,
         rejection,
         hypothesis,
-        claims_done: claimsDone(message),
-        groundwork: groundworkIn(message),
+        claims_done: claimsDone(message, prompt),
+        groundwork: groundworkIn(message, prompt),
+        simpler: !rejection && (await removesCode(run, candidate)),
         gates,
         agent_ms: agentMs,
       },
@@ -136,6 +150,8 @@ export async function compress(run: OpenRun, request: AgentRequest, signal: Abor
       renderPrompt(run.dir, 'compress', {
         ...commonVariables(run, request.iteration),
         task_dir,
+        guards: describeGuards(run),
+        earlier: earlierNights(run),
         history: historyOf(run).replace(/^#/gm, '##'),
         current: quotedNotes(join(run.dir, 'current.md')),
       }),
@@ -148,12 +164,15 @@ export async function compress(run: OpenRun, request: AgentRequest, signal: Abor
 }
 
 async function askProposer(run: OpenRun, request: ProposalRequest, signal: AbortSignal) {
-  const { iteration, hints, others, timeoutMs } = request;
-  const { rejected } = run.past.streaks;
+  const { iteration, parent, hints, others, timeoutMs } = request;
+  const profile = await profileOf(run, parent, signal);
+  const maker = await makerOf(run, parent);
   const watch = startStopwatch();
-  const { outcome, taskDir } = await work(run, request, 'propose', signal, (task_dir) =>
+  const { outcome, taskDir, prompt } = await work(run, request, 'propose', signal, (task_dir) =>
     renderPrompt(run.dir, 'propose', {
       ...commonVariables(run, iteration),
+      ...workVariables(run, profile),
+      ...searchVariables(run, maker),
       task_dir,
       time_limit: prettyMs(timeoutMs, { verbose: true }),
       may_finish: run.config.goal.termination.agent_may_finish,
@@ -161,15 +180,18 @@ async function askProposer(run: OpenRun, request: ProposalRequest, signal: Abort
       history: historyOf(run).replace(/^#/gm, '##'),
       current: quotedNotes(join(run.dir, 'current.md')),
       recent: recentDecisions(run),
-      hints: hints.map((hint) => fenced(hint)).join('\n\n'),
-      explore: rejected >= EXPLORE_AFTER ? rejected : 0,
-      others: others.map((other) => `- iteration ${other}: ${hypothesisUnderWay(run, other)}`).join('\n'),
+      hints: quotedHints(hints),
+      others: others
+        .filter((other) => other > run.past.last.iteration)
+        .map((other) => `- iteration ${other}: ${hypothesisUnderWay(run, other)}`)
+        .join('\n'),
     }),
   );
   // What an agent left on a full disk is not what it meant to leave.
   checkDisk();
   return {
     outcome,
+    prompt,
     notes: taskDir.notes(),
     gates: taskDir.proposedGates(),
     papers: taskDir.path,
@@ -177,13 +199,26 @@ async function askProposer(run: OpenRun, request: ProposalRequest, signal: Abort
   };
 }
 
-/** Sets a fresh agent to work in a checkout of the incumbent. */
+/** The iteration that made a commit to build on. One that is still being judged is in no record, so git is asked. */
+async function makerOf({ past: { incumbent, line }, pool }: OpenRun, commit: string): Promise<number> {
+  const known = [incumbent, ...line.steps].find((each) => each.commit === commit);
+  if (known) return known.iteration;
+  const subject = await pool.store.git(['log', '-1', '--format=%s', commit]);
+  return commit === pool.spec.base ? 0 : Number(/^autoloop\(iter-(\d+)\)/.exec(subject)?.[1] ?? 0);
+}
+
+async function removesCode({ config, pool }: OpenRun, { parent, commit }: Candidate): Promise<boolean> {
+  if (!config.goal.search.keep_simpler || !commit) return false;
+  return isSimpler(await changedFiles(pool.store, config.scope.prefix, parent, commit));
+}
+
+/** Sets a fresh agent to work in a checkout of `request.parent`. */
 async function work(
   run: OpenRun,
   request: AgentRequest,
   phase: AgentPhase,
   signal: AbortSignal,
-  prompt: (taskDir: string) => string,
+  promptFor: (taskDir: string) => string,
 ) {
   const { iteration, parent, pending, budgetUsd, timeoutMs } = request;
   const checkout = checkoutOf(run, request);
@@ -206,12 +241,11 @@ async function work(
     timeoutMs,
     ...place,
   };
-  const outcome = await callAgent(
-    run,
-    { ...assignment, prompt: prompt(taskDir.fromWorkspace) },
-    signal,
-  ).finally(() => run.atWork.delete(iteration));
-  return { outcome, taskDir };
+  const prompt = promptFor(taskDir.fromWorkspace);
+  const outcome = await callAgent(run, { ...assignment, prompt }, signal).finally(() =>
+    run.atWork.delete(iteration),
+  );
+  return { outcome, taskDir, prompt };
 }
 
 function once<T>(

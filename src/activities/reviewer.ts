@@ -3,8 +3,17 @@ import { join } from 'node:path';
 import { KB } from '../core/limits.js';
 import { agentsOf } from '../core/goal/options.js';
 import { readReviewerAnswer, type ReviewerAnswer } from '../core/agent/reviewer-answer.js';
+import { isScored, type Draft, type IterationRecord } from '../core/ledger/records.js';
+import { subjectOf, suspicionsOf } from '../core/review/suspicion/index.js';
 import { fenced, head, oneLine } from '../core/text.js';
-import { commonVariables, describeEvaluation, metricHistory, quotedNotes } from '../agents/briefing.js';
+import {
+  commonVariables,
+  describeEvaluation,
+  describeGuards,
+  metricHistory,
+  quotedHints,
+  quotedNotes,
+} from '../agents/briefing.js';
 import { callAgent, type Setback } from '../agents/call.js';
 import { renderPrompt } from '../agents/prompts.js';
 import { removePath } from '../system/copy.js';
@@ -12,9 +21,10 @@ import { readIfThere } from '../system/files.js';
 import { memoized } from '../records/memo.js';
 import type { OpenRun } from '../records/open-run.js';
 import { iterationDirectory, readEvalReport } from '../records/run-directory.js';
+import { changedFiles } from '../review/changed-files.js';
 import { diffPath } from './candidate.js';
+import { iterationRecord } from './line.js';
 import { isSetback, type Answer } from './proposer.js';
-import type { Draft, IterationRecord } from '../core/ledger/records.js';
 
 export interface ReviewerRequest {
   iteration: number;
@@ -32,6 +42,7 @@ export interface ReviewerRequest {
 export type Breakdown = { kind: 'failed'; reason: string };
 
 const DIFF_CHARS = 200 * KB;
+const STEPS_CHARS = 24 * KB;
 
 const ONCE_MORE =
   '\n\nYour last reply could not be read. Reply with one JSON object and nothing else: ' +
@@ -64,7 +75,7 @@ async function ask(
   const agent = agentsOf(run.config.options).reviewer;
   if (!agent) return { kind: 'fatal', reason: 'this run has no reviewer' };
   const folder = join(run.pool.spec.work, 'reviewer');
-  const first = reviewerPrompt(run, request, await diffToReview(run, request));
+  const first = await reviewerPrompt(run, request);
 
   for (const prompt of [first, first + ONCE_MORE]) {
     await removePath(folder);
@@ -104,19 +115,46 @@ async function ask(
   };
 }
 
-function reviewerPrompt(run: OpenRun, { iteration, gain }: ReviewerRequest, diff: string): string {
+async function reviewerPrompt(run: OpenRun, request: ReviewerRequest): Promise<string> {
+  const { iteration, gain, measured, steps } = request;
   const last = run.records.findLast((record) => record.kind === 'iteration' && record.reviewed);
   return renderPrompt(run.dir, 'ratchet', {
     ...commonVariables(run, iteration),
     evaluation: `${gain}\n\n${describeEvaluation(readEvalReport(run.dir, iteration))}`,
+    guards: describeGuards(run, measured.guards, 'with this change'),
+    hints: quotedHints(run.steering?.hints ?? []),
+    suspicions: (await suspicionsAbout(run, request)).map((text) => `- ${text}`).join('\n'),
+    is_simpler: measured.kept_for === 'simpler',
     metric_history: metricHistory(run),
-    current: quotedNotes(join(iterationDirectory(run.dir, iteration), 'current.md')),
-    diff: quotedDiff(diff),
+    steps: steps.map((step) => describeStep(run, step, STEPS_CHARS / steps.length)).join('\n\n'),
+    // The last test of a working line is a retry of its last step, which has given its account above.
+    current: steps.includes(measured.retry_of ?? -1) ? '' : accountOf(run, measured.retry_of ?? iteration),
+    diff: quotedDiff(await diffToReview(run, request)),
     last_decision:
       last?.kind === 'iteration'
         ? `Iteration ${last.iteration}: ${last.verdict === 'accept' ? 'commit' : 'reset'}. ${last.reason}`
         : '',
   });
+}
+
+async function suspicionsAbout(run: OpenRun, { commit, measured }: ReviewerRequest): Promise<string[]> {
+  const { config, pool, past, records } = run;
+  const before = records.filter(isScored).findLast(({ verdict }) => verdict !== 'reject') ?? past.baseline;
+  const files = await changedFiles(pool.store, config.scope.prefix, past.incumbent.commit, commit);
+  return suspicionsOf(subjectOf(past.baseline, config.goal.scalar), { kept: [before, measured], files });
+}
+
+function describeStep(run: OpenRun, iteration: number, length: number): string {
+  const { hypothesis = '', reason = '', groundwork, retry_of } = iterationRecord(run, iteration) ?? {};
+  const said = [hypothesis, ...(groundwork ? [`Groundwork for: ${groundwork}`] : [])].join('\n');
+  const account = accountOf(run, retry_of ?? iteration, Math.min(4 * KB, Math.floor(length)));
+  return [`Iteration ${iteration}: ${reason}`, fenced(said), account].filter(Boolean).join('\n\n');
+}
+
+/** An agent that left no notes may have explained itself in its final message. */
+function accountOf(run: OpenRun, iteration: number, length?: number): string {
+  const quoted = (name: string) => quotedNotes(join(iterationDirectory(run.dir, iteration), name), length);
+  return quoted('current.md') || quoted('message.md');
 }
 
 /** All that would go on the branch. Hidden files are frozen, so none differs. */

@@ -3,7 +3,7 @@ import type { Goal } from '../core/goal/goal.js';
 import { isScored, type IterationRecord } from '../core/ledger/records.js';
 import { KB } from '../core/limits.js';
 import { describeScope } from '../core/scope/scope.js';
-import { count, fenced, formatNumber, head, printable, tail } from '../core/text.js';
+import { count, fenced, formatNumber, head, oneLine, printable, tail } from '../core/text.js';
 import { readIfThere } from '../system/files.js';
 import type { OpenRun } from '../records/open-run.js';
 import { readEvalReport, type EvalReport } from '../records/run-directory.js';
@@ -13,18 +13,20 @@ import type { CommonVariables } from './prompts.js';
 
 const OUTPUT_CHARS = 2 * KB;
 const NOTES_CHARS = 8 * KB;
+const EXCERPT_CHARS = 6 * KB;
+const EARLIER_CHARS = 24 * KB;
 const FAILURES_SHOWN = 3;
 const SCORES_SHOWN = 20;
 
 export function visibleGoal({ config, past }: OpenRun): Partial<Goal> {
-  const { scalar, gates, termination, scope, checkout } = config.goal;
-  return { scalar, gates: [...gates, ...past.approved], termination, scope, checkout };
+  const { scalar, gates, guards, termination, scope, checkout } = config.goal;
+  return { scalar, gates: [...gates, ...past.approved], guards, termination, scope, checkout };
 }
 
 export function commonVariables(run: OpenRun, iteration: number): CommonVariables {
   const { baseline, incumbent } = run.past;
   const { name, direction, target, scalar } = baseline.metric;
-  const { scalar: measured, gates } = visibleGoal(run);
+  const { scalar: measured, gates, guards } = visibleGoal(run);
   const aim = `${name}, where ${direction === 'min' ? 'lower' : 'higher'} is better`;
   const floor =
     baseline.noise.floor > 0
@@ -34,7 +36,10 @@ export function commonVariables(run: OpenRun, iteration: number): CommonVariable
     task_id: run.config.id,
     iter: iteration,
     plan: readIfThere(join(run.dir, 'plan.md'))?.trim() ?? '',
-    goal: fenced(JSON.stringify({ scalar: measured, gates }, null, 2), 'json'),
+    goal: fenced(
+      JSON.stringify({ scalar: measured, gates, ...(guards?.length && { guards }) }, null, 2),
+      'json',
+    ),
     scope: describeScope(run.config.scope),
     metric: scalar
       ? `${aim}.${target === null ? '' : ` The target is ${target}.`}${floor}`
@@ -45,15 +50,36 @@ export function commonVariables(run: OpenRun, iteration: number): CommonVariable
   };
 }
 
-export const quotedNotes = (path: string): string => {
+export const quotedNotes = (path: string, length = NOTES_CHARS): string => {
   const notes = readIfThere(path)?.trim();
-  return notes ? fenced(head(notes, NOTES_CHARS)) : '';
+  return notes ? fenced(head(notes, length)) : '';
 };
 
+export const quotedHints = (hints: string[]): string => hints.map((hint) => fenced(hint)).join('\n\n');
+
+/** What the nights before this one learned, where it was started from one. */
+export const earlierPath = ({ dir }: OpenRun): string => join(dir, 'earlier.md');
+
+export const earlierNights = (run: OpenRun): string => quotedNotes(earlierPath(run), EARLIER_CHARS);
+
+/** Each guard's bound and baseline, and its value in `values`, which are those of `where`. */
+export function describeGuards({ past }: OpenRun, values: EvalReport['guards'] = {}, where = ''): string {
+  const now = new Map(Object.entries(values));
+  return past.guards
+    .map(({ name, direction, value, limit, tolerance }) => {
+      const bound = limit ?? (direction === 'min' ? value + tolerance : value - tolerance);
+      const latest = now.has(name) ? `, and is ${formatNumber(now.get(name))} ${where}` : '';
+      return `- ${oneLine(name)} may not ${direction === 'min' ? 'rise above' : 'fall below'} ${formatNumber(bound)}. It was ${formatNumber(value)} at the baseline${latest}.`;
+    })
+    .join('\n');
+}
+
+/** Retries that came to nothing are left out: they would push aside what the last agents did. */
 export function recentDecisions(run: OpenRun): string {
   const recent = run.records
     .slice(-50)
     .filter((record) => record.kind === 'iteration')
+    .filter(({ retry_of, verdict, provisional }) => retry_of === null || verdict === 'accept' || provisional)
     .slice(-2);
   return recent.map((record) => describeDecision(run, record)).join('\n\n');
 }
@@ -73,15 +99,23 @@ export function describeEvaluation(report: EvalReport | null): string {
 export function metricHistory({ records }: OpenRun): string {
   const scored = records.slice(-SCORES_SHOWN).filter(isScored);
   return scored
-    .map(({ iteration, a, verdict }) => `- iter ${iteration}: ${formatNumber(a?.value)} (${verdict})`)
+    .map((record) => {
+      const outcome = record.kind === 'iteration' && record.provisional ? 'provisional' : record.verdict;
+      return `- iter ${record.iteration}: ${formatNumber(record.a?.value)} (${outcome})`;
+    })
     .join('\n');
 }
 
-function describeDecision(
-  run: OpenRun,
-  { iteration, hypothesis, verdict, reject_gate, reason }: IterationRecord,
-): string {
-  const title = `Iteration ${iteration}, "${hypothesis}": ${verdict === 'accept' ? 'kept' : `rejected (${reject_gate ?? ''})`}: ${reason}`;
+function decisionIn({ verdict, provisional, inconclusive, reject_gate }: IterationRecord): string {
+  if (verdict === 'accept') return 'kept';
+  if (provisional) return 'a provisional step';
+  return inconclusive ? 'rolled back' : `rejected (${reject_gate ?? ''})`;
+}
+
+function describeDecision(run: OpenRun, record: IterationRecord): string {
+  const { iteration, hypothesis, reason, retry_of } = record;
+  const again = retry_of === null ? '' : ` (iteration ${retry_of} measured again)`;
+  const title = `Iteration ${iteration}${again}, "${hypothesis}": ${decisionIn(record)}: ${reason}`;
   const report = readEvalReport(run.dir, iteration);
   if (!report) return title;
   const unread = report.scalar_failure
@@ -93,7 +127,11 @@ function describeDecision(
 function failingGates({ gates }: EvalReport): string[] {
   // The last one that ran is the one that cost a candidate its place.
   const failing = gates.filter(({ passed, skipped }) => !passed && !skipped).slice(-FAILURES_SHOWN);
-  return failing.map(({ name, output_tail }) => `The gate ${name} failed:\n\n${quotedOutput(output_tail)}`);
+  return failing.map(
+    ({ name, output_tail, failure_excerpt }) =>
+      `The gate ${name} failed:\n\n${failure_excerpt ? quotedOutput(failure_excerpt, EXCERPT_CHARS) : quotedOutput(output_tail)}`,
+  );
 }
 
-const quotedOutput = (output: string) => fenced(printable(tail(output.trim(), OUTPUT_CHARS)) || '(nothing)');
+export const quotedOutput = (output: string, length = OUTPUT_CHARS): string =>
+  fenced(printable(tail(output.trim(), length)) || '(nothing)');

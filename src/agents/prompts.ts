@@ -8,25 +8,45 @@ import { inPackage } from '../system/package-root.js';
 import type { AgentPhase } from './engines/engine.js';
 
 const COMMON = ['task_id', 'iter', 'plan', 'goal', 'scope', 'metric', 'best'] as const;
+const IN_CHECKOUT = [...COMMON, 'task_dir', 'guards', 'earlier'] as const;
+const AT_WORK = [...IN_CHECKOUT, 'max_aspirational', 'profile', 'access', 'has_history'] as const;
 
 /** The variables of each template. Users' own templates depend on these names. */
 const VARIABLES = {
-  bootstrap: [...COMMON, 'task_dir', 'evaluation', 'max_aspirational'],
+  bootstrap: [...AT_WORK, 'evaluation'],
   propose: [
-    ...COMMON,
-    'task_dir',
+    ...AT_WORK,
     'time_limit',
     'may_finish',
-    'max_aspirational',
     'history',
     'current',
     'recent',
     'hints',
     'explore',
     'others',
+    'working_line',
+    'groundwork_steps',
+    'groundwork_next',
+    'keep_simpler',
+    'benchmark',
+    'near_misses',
+    'stall',
+    'submodules',
   ],
-  ratchet: [...COMMON, 'evaluation', 'metric_history', 'current', 'diff', 'last_decision'],
-  compress: [...COMMON, 'task_dir', 'history', 'current'],
+  ratchet: [
+    ...COMMON,
+    'evaluation',
+    'metric_history',
+    'current',
+    'diff',
+    'last_decision',
+    'guards',
+    'hints',
+    'suspicions',
+    'steps',
+    'is_simpler',
+  ],
+  compress: [...IN_CHECKOUT, 'history', 'current'],
 } as const;
 
 export type CommonVariables = Record<(typeof COMMON)[number], string | number>;

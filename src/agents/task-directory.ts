@@ -10,6 +10,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { join, relative } from 'node:path';
+import { nearMissesOf } from '../core/agent/near-misses.js';
 import { proposedGates, type Gate } from '../core/goal/goal.js';
 import { formatSize, LIMITS } from '../core/limits.js';
 import type { Checkout } from '../checkout/checkout.js';
@@ -17,7 +18,7 @@ import { decode, readIfThere } from '../system/files.js';
 import { historyOf, metricPoints } from '../records/derived.js';
 import type { OpenRun } from '../records/open-run.js';
 import { iterationDirectory } from '../records/run-directory.js';
-import { visibleGoal } from './briefing.js';
+import { earlierPath, visibleGoal } from './briefing.js';
 
 const ITERATIONS_SHOWN = 5;
 const POINTS_SHOWN = 200;
@@ -25,7 +26,7 @@ const POINTS_SHOWN = 200;
 // Only these: an iteration's folder also holds the logs of splits B and C.
 const SHOWN_FILES = ['eval.json', 'ratchet.json', 'change.diff', 'current.md'];
 
-/** The agent's disposable copy of its papers. */
+/** The agent's disposable copy of the plan, the goal, the notes and the latest results. */
 export class TaskDirectory {
   /** Relative to the checkout. */
   readonly path: string;
@@ -64,9 +65,11 @@ export class TaskDirectory {
     };
     mkdirSync(dir, { recursive: true });
     for (const [name, text] of Object.entries(files)) writeFileSync(join(dir, name), text);
+    if (existsSync(earlierPath(run))) copyFileSync(earlierPath(run), join(dir, 'earlier.md'));
 
-    const last = run.past.last.iteration;
-    for (let iteration = Math.max(0, last - ITERATIONS_SHOWN + 1); iteration <= last; iteration++) {
+    const latest = Array.from({ length: ITERATIONS_SHOWN }, (_, back) => run.past.last.iteration - back);
+    const misses = nearMissesOf(run.records, run.past).map(({ iteration }) => iteration);
+    for (const iteration of new Set([...latest.filter((each) => each >= 0), ...misses])) {
       const [from, to] = [iterationDirectory(run.dir, iteration), iterationDirectory(dir, iteration)];
       mkdirSync(to, { recursive: true });
       for (const name of SHOWN_FILES)

@@ -6,6 +6,8 @@ import { review, unchecked, type Evidence, type Review } from '../core/review/re
 import { isRunId } from '../core/run/id.js';
 import { readLedger } from '../records/ledger-file.js';
 import { ledgerPath, noSuchRun, runDirectory } from '../records/run-directory.js';
+import { costIsNotional } from '../records/spend.js';
+import { keptChanges } from './kept-changes.js';
 import { evidenceOfOurRun } from './our-evidence.js';
 
 /** The argument of the `morningReview` workflow: `task_id` or `ledger_path`. */
@@ -50,7 +52,11 @@ async function gatherEvidence(
     basename(folder) === 'loop' && basename(dirname(folder)) === 'evals' ? join(folder, '../..') : undefined;
   try {
     return ledger.dialect === 'autoloop'
-      ? await evidenceOfOurRun(ledger, folder)
+      ? {
+          ...(await evidenceOfOurRun(ledger, folder)),
+          kept: await keptChanges(ledger, folder),
+          costIsNotional: costIsNotional(folder),
+        }
       : await (await import('./ralph-evidence.js')).evidenceOfRalphLoop(worktree ?? holder, base_ref, path);
   } catch (error) {
     return { scope: unchecked(messageOf(error)) };

@@ -7,6 +7,7 @@ import { ideasIn, progressOf } from '../ledger/progress.js';
 import { auditOf, faultsIn, type Audit } from './audit.js';
 import { count, oneLine } from '../text.js';
 import { totalUsage, type Usage } from '../run/usage.js';
+import { doubtsAbout, type KeptChanges } from './warnings.js';
 
 /** A night in the terms of the rubric, whichever loop wrote the ledger. */
 export interface Case {
@@ -37,6 +38,8 @@ export interface Case {
   unsupported: string[];
   /** What else keeps the night from being shipped. */
   shortfalls: string[];
+  /** Reasons to doubt what was kept, which lead the warnings. */
+  doubts: string[];
   warnings: string[];
   notChecked: string[];
   usage: Usage;
@@ -74,7 +77,7 @@ export function caseOfRalphLoop({ rows }: Ledger, claims: RalphClaims = { status
 
 export function caseOfOurRun(
   { rows, records, malformed }: Ledger,
-  { id = '<id>', cTolerance }: { id?: string; cTolerance?: number } = {},
+  { id = '<id>', cTolerance, kept: changes }: { id?: string; cTolerance?: number; kept?: KeptChanges } = {},
 ): Case {
   const progress = progressOf(records);
   if (!progress) return bareCase(rows);
@@ -124,6 +127,7 @@ export function caseOfOurRun(
       : failing > 0
         ? [`the last kept commit fails ${count(failing, 'locked gate')} of ${incumbent.gates.total}`]
         : [],
+    doubts: doubtsAbout(records, progress, audit?.record, changes),
     warnings: [
       ...baseline.warnings,
       ...flaky.map((name) => `the gate ${name} is flaky: it both passed and failed on one commit`),
@@ -167,6 +171,7 @@ const bareCase = (rows: Row[]): Case => ({
   signalDetail: '',
   unsupported: [],
   shortfalls: [],
+  doubts: [],
   warnings: [],
   notChecked: [],
   usage: { cost_usd: null, tokens: totalUsage(rows).tokens ?? 0 },

@@ -5,6 +5,7 @@ import { caseOfOurRun, caseOfRalphLoop, type Case, type RalphClaims } from './ca
 import { describeEnding } from '../run/wording.js';
 import { count, listOf } from '../text.js';
 import { summaryOf, type AuditSummary } from './audit.js';
+import type { KeptChanges } from './warnings.js';
 import { weighAudit } from './weigh-audit.js';
 import { weighLedger } from './weigh-ledger.js';
 import type { Weighing } from './weighing.js';
@@ -22,6 +23,8 @@ export interface ScopeCheck {
 export interface Evidence {
   scope: ScopeCheck;
   warnings?: string[];
+  kept?: KeptChanges;
+  costIsNotional?: boolean;
   claims?: RalphClaims;
   cTolerance?: number;
   /** The run's id, for the commands that the review offers. */
@@ -44,6 +47,8 @@ export interface Review {
   c: Weighing['c'];
   tokens_total: number | null;
   cost_usd: number | null;
+  /** A subscription covered every call, so nobody is charged `cost_usd`. */
+  cost_notional: boolean;
   confined: boolean | null;
   scope: ScopeCheck;
   malformed: string[];
@@ -67,7 +72,7 @@ export function review(ledger: Ledger, evidence: Evidence): Review {
     verdict,
     exit_code: EXIT_CODES[verdict],
     reasons,
-    warnings: [...(evidence.warnings ?? []), ...facts.warnings],
+    warnings: [...new Set([...facts.doubts, ...(evidence.warnings ?? []), ...facts.warnings])],
     not_checked: [...(scope.checked ? [] : [`scope: ${scope.detail}`]), ...facts.notChecked],
     done_signal: facts.signal,
     metric: facts.metric,
@@ -76,6 +81,7 @@ export function review(ledger: Ledger, evidence: Evidence): Review {
     c: weighed.c,
     tokens_total: facts.usage.tokens,
     cost_usd: facts.usage.cost_usd,
+    cost_notional: evidence.costIsNotional ?? false,
     confined: facts.confined,
     scope,
     malformed: ledger.malformed,

@@ -48,3 +48,31 @@ test("only this segment's approvals are listed", () => {
   ]);
   expect(text).toMatch(/this segment\n\n- late\n$/);
 });
+
+test('each idea is listed once, under what has come of it', () => {
+  const step = (n, rest) => rejected(n, 'no_improvement', { provisional: true, a: 11, ...rest });
+  const unclear = (n, rest) => rejected(n, 'no_improvement', { inconclusive: true, ...rest });
+  const text = history([
+    baseline(),
+    step(1),
+    unclear(2),
+    unclear(3),
+    kept(4, { a: 12, steps: [1], retry_of: 2, hypothesis: 'Idea 2' }),
+    step(5, { groundwork: 'more' }),
+    rejected(6, 'gate_regression', { dropped: [5] }),
+    rejected(7, 'conflict', { retry_of: 3 }),
+    step(8),
+  ]);
+  expect(text.split('\n').filter((line) => /^(- |## [TPI])/.test(line))).toEqual([
+    '## Tried and worked',
+    '- iter 1: Idea 1 → kept together with iter 4',
+    '- iter 2: Idea 2 → 12 with 1 provisional step (measured again as iter 4)',
+    '## Provisional: built on, and not confirmed yet',
+    '- iter 8: Idea 8 → 11',
+    '## Inconclusive: rolled back, but no dead ends',
+    '- iter 3: Idea 3 → 9, which could not be told from noise',
+    '## Tried and rolled back',
+    '- iter 5: Idea 5 → 11, groundwork that was given up',
+    '- iter 6: Idea 6 → gate_regression: it is no better',
+  ]);
+});
