@@ -95,7 +95,7 @@ export async function measureAfresh(
       base: { commit: base, readings: evidence.reference.map(readingOf) },
       tip: { commit: tip, readings: evidence.candidate.map(readingOf) },
       machine: evaluator.machine,
-      unchecked: [...evaluator.unchecked],
+      unchecked: evaluator.unchecked,
     };
   } finally {
     await CancellationScope.nonCancellable(() => evaluator.close());

@@ -41,8 +41,8 @@ class MachineLost extends Error {}
 export class Evaluator {
   /** The queue of that worker. Null on the owner. */
   machine: string | null = null;
-  /** What its `fresh` evaluations could not shut out. */
-  readonly unchecked = new Set<string>();
+  /** What its `fresh` evaluations so far could not shut out. */
+  unchecked: string[] = [];
   private readonly pushed = new Set<string>();
 
   /** `run.progress` is read anew for each evaluation. */
@@ -94,7 +94,7 @@ export class Evaluator {
     if (scalar && !request.gatesOnly) parts.push(`metric ${scalar.name}`);
     const what = `${listOf(parts, 3)}${details.label === 'candidate' ? '' : ` (${details.label})`}`;
     const evaluation = await this.send('evaluate', { ...request, reported }, what);
-    for (const text of evaluation.unchecked) this.unchecked.add(text);
+    this.unchecked = evaluation.unchecked;
     if (evaluation.report) await this.onOwner('saveEvalReport', evaluation.report, 'save the evaluation');
     return evaluation;
   }

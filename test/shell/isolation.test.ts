@@ -147,7 +147,9 @@ test('past the bounds, only the folder at fault is shared, and that is reported'
     () => ({ bounds: { copying: 50 } }),
   );
   expect(await evaluate(FILES)).toEqual(['cache/go/build/memo', 'cache/small/old']);
-  expect(isolation.unchecked).toEqual([expect.stringContaining(`${root}/cache/go/build holds too many`)]);
+  expect(isolation.unchecked).toEqual([
+    expect.stringContaining(`what is new in them: ${root}/cache/go/build.`),
+  ]);
 });
 
 test('a temporary root is never shared, however full', async () => {

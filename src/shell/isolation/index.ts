@@ -10,6 +10,7 @@ import { Mirror } from './mirror.js';
 import { folderNamedBy, namedPaths, resolved } from './named-paths.js';
 import { planView, type Plan } from './plan.js';
 import { statOf, Survey, type Entry } from './survey.js';
+import { listOf } from '../../core/text.js';
 
 export interface IsolationRequest {
   /** When the run began, in milliseconds since the epoch. */
@@ -44,6 +45,12 @@ export class Isolation {
   private readonly asIs: string[];
   private readonly survey: Survey;
   private readonly gaps = new Set<string>();
+  /** The folders that could not be isolated in full, by the reason. */
+  private readonly partial = {
+    shared: new Set<string>(),
+    omitted: new Set<string>(),
+    unsearched: new Set<string>(),
+  };
   private readonly spare: Map<string, Mirror>[] = [];
   private readonly made: string[] = [];
 
@@ -86,7 +93,21 @@ export class Isolation {
 
   /** What the views so far could not isolate, in sentences for the review. */
   get unchecked(): string[] {
-    return [...this.gaps];
+    const { shared, omitted, unsearched } = this.partial;
+    const sentence = (paths: Set<string>, text: string) =>
+      paths.size > 0 ? [`${text}: ${listOf([...paths], 3)}.`] : [];
+    return [
+      ...this.gaps,
+      ...sentence(
+        shared,
+        'These folders hold too many files to rebuild, so the audit saw what is new in them',
+      ),
+      ...sentence(
+        omitted,
+        'These folders hold too many files to rebuild, so the audit ran without some old ones',
+      ),
+      ...sentence(unsearched, 'These folders are too large to search in full for what the night left there'),
+    ];
   }
 
   /** The first view pays for the survey and the copies. Dispose of one before the next, and those are used again. */
@@ -94,11 +115,15 @@ export class Isolation {
     const { confined } = this.request;
     this.survey.recheck();
     const present = this.roots.filter((root) => statOf(root)?.isDirectory());
-    const trees = await this.survey.cover(present, this.bounds.surveyMs);
+    const surveyed = await this.survey.cover(present, this.bounds.surveyMs);
+    // Most caches are other tools', with nothing new in them. One that an evaluation writes to is rebuilt for the next.
+    const trees = surveyed.filter(
+      (tree) => !confined || this.temporary.includes(tree.path) || holdsNew(tree) || this.liesInAnother(tree),
+    );
     // A link, which stands in for a mount where there is no sandbox, costs nothing.
     const bounds = confined ? this.bounds : { ...this.bounds, mounts: Infinity };
     const plan = planView(trees, ({ path }) => this.temporary.includes(path), bounds);
-    if (confined) this.noteGaps(trees, plan);
+    if (confined) this.noteGaps(surveyed, plan);
 
     const mirrors = this.spare.pop() ?? new Map<string, Mirror>();
     const isShown = (entry: Entry) => plan.mounted.has(entry) || plan.shared.has(entry);
@@ -146,19 +171,20 @@ export class Isolation {
     return path;
   }
 
+  private liesInAnother({ path }: Entry): boolean {
+    return this.roots.some((root) => root !== path && isWithin(path, root));
+  }
+
   private noteGaps(trees: Entry[], { shared, omitted }: Plan) {
-    for (const { path } of shared)
-      this.gaps.add(`${path} holds too many files to rebuild, so the audit saw what the night left there.`);
-    for (const tree of trees) {
-      if ([...omitted].some(({ path }) => isWithin(path, tree.path)))
-        this.gaps.add(
-          `${tree.path} holds too many files to rebuild, so the audit ran without some old ones.`,
-        );
-      if (!isSurveyed(tree) && !shared.has(tree))
-        this.gaps.add(`${tree.path} is too large to search in full for what the night left there.`);
-    }
+    const isOmittedFrom = (tree: Entry) => [...omitted].some(({ path }) => isWithin(path, tree.path));
+    for (const { path } of [...shared].filter(holdsNew)) this.partial.shared.add(path);
+    for (const { path } of trees.filter(isOmittedFrom)) this.partial.omitted.add(path);
+    for (const { path } of trees.filter((tree) => !isSurveyed(tree) && !shared.has(tree)))
+      this.partial.unsearched.add(path);
   }
 }
+
+const holdsNew = ({ hasNew, children }: Entry): boolean => hasNew || (children?.some(holdsNew) ?? false);
 
 const isSurveyed = ({ kind, children }: Entry): boolean =>
   kind !== 'folder' || (children?.every(isSurveyed) ?? false);

@@ -15,6 +15,8 @@ export interface Entry {
   children: Entry[] | null;
   /** Whether the real folder holds something that `children` leaves out. */
   touched: boolean;
+  /** Whether some of that is new. The rest is what the survey was told to leave out. */
+  hasNew: boolean;
 }
 
 const OVERLAYFS_MAGIC = 0x794c7630;
@@ -68,6 +70,7 @@ export class Survey {
       const child = isFirstLook || !found ? found : known.get(path);
       if (child) folder.children.push(child);
       else folder.touched = true;
+      folder.hasNew ||= !child && !this.isLeftOut(path);
     }
   }
 
@@ -106,6 +109,7 @@ const entryOf = (path: string, kind: Entry['kind'], stats?: Stats): Entry => ({
   cost: 1 + (kind === 'file' ? (stats?.size ?? 0) / BYTES_PER_COST : 0),
   children: null,
   touched: false,
+  hasNew: false,
 });
 
 /** Null also for what is another user's, which no evaluation could read either. */
