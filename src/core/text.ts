@@ -55,7 +55,7 @@ export const formatNumber = (value: number | null | undefined): string =>
     : '–';
 
 export const formatChange = (change: number): string =>
-  `${change > 0 ? '+' : ''}${formatNumber(Number(change.toPrecision(4)))}`;
+  `${change > 0 ? '+' : ''}${formatNumber(Math.abs(change) > 1e308 ? change : Number(change.toPrecision(4)))}`;
 
 export function formatCost(usd: number | null): string {
   if (usd === null) return 'cost unknown';

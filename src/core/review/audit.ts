@@ -29,11 +29,14 @@ export interface AuditSummary extends AuditedMetric {
 export interface Audit {
   record: AuditRecord;
   findings: Findings;
+  /** The noise floor of A. */
+  floor: number;
 }
 
 export const auditOf = (record: AuditRecord, progress: Progress, cTolerance?: number): Audit => ({
   record,
   findings: findingsIn(claimOf(progress, cTolerance), record),
+  floor: progress.baseline.noise.floor,
 });
 
 export function summaryOf(findings: Findings | undefined): AuditSummary {

@@ -70,7 +70,7 @@ function resultOf(facts: Case, audit: Audit): Pick<Weighing, 'result' | 'why'> {
   const onlySimpler = facts.keptFor.every((reason) => reason === 'simpler');
   if (a.outcome !== 'better' && onlySimpler) {
     // Each was kept within the noise of the best, so that much is no loss.
-    const isWorse = a.outcome === 'worse' && (a.gain.high ?? a.gain.estimate) < -facts.bFloor;
+    const isWorse = a.outcome === 'worse' && (a.gain.high ?? a.gain.estimate) < -audit.floor;
     return isWorse
       ? because('none', 'the night only simplified the code, and the result is worse')
       : because('doubt', 'the night only simplified the code, and the audit shows no loss');

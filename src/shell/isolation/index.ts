@@ -138,6 +138,8 @@ export class Isolation {
       copies.set(tree.path, mirror.path);
     }
 
+    if (confined) this.survey.giveUp([...plan.shared].filter((entry) => !trees.includes(entry)));
+
     const dispose = () => Promise.resolve(void this.spare.push(mirrors));
     if (!confined) {
       const env = Object.entries(redirections()).map(([name, root]) => [name, copies.get(root) ?? root]);
@@ -186,8 +188,8 @@ export class Isolation {
 
 const holdsNew = ({ hasNew, children }: Entry): boolean => hasNew || (children?.some(holdsNew) ?? false);
 
-const isSurveyed = ({ kind, children }: Entry): boolean =>
-  kind !== 'folder' || (children?.every(isSurveyed) ?? false);
+const isSurveyed = ({ kind, children, isGivenUp }: Entry): boolean =>
+  kind !== 'folder' || isGivenUp || (children?.every(isSurveyed) ?? false);
 
 /** The variables that say where temporary files and caches go, with where they go now. */
 function redirections(): Record<string, string> {

@@ -13,11 +13,13 @@ export interface Plan {
 
 /** A copy is private, so what costs no more than this is copied even where it could be mounted. */
 const CHEAP = 20;
+/** Each round looks at every piece. After this many, whole folders just below a root are given up, which ends it soon. */
+const FINE_ROUNDS = 5;
 
 export function planView(roots: Entry[], isTemporary: (root: Entry) => boolean, bounds: Bounds): Plan {
   const pieces = roots.flatMap((root) => piecesOf(root, [])).sort((one, other) => other.cost - one.cost);
   const [shared, omitted] = [new Set<Entry>(), new Set<Entry>()];
-  for (;;) {
+  for (let round = 0; ; round++) {
     const wanted = pieces.filter(
       ({ entry, above }) => !omitted.has(entry) && !above.some((folder) => shared.has(folder)),
     );
@@ -26,7 +28,7 @@ export function planView(roots: Entry[], isTemporary: (root: Entry) => boolean, 
     let excess = totalCost(copied) - bounds.copying;
     if (excess <= 0) return { mounted: new Set(mounted.map(({ entry }) => entry)), shared, omitted };
 
-    const culprit = dearestFolder(copied, 0);
+    const culprit = dearestFolder(copied, 0, round < FINE_ROUNDS ? Infinity : 2);
     if (!roots.includes(culprit) || !isTemporary(culprit)) shared.add(culprit);
     else
       for (const { entry, above, cost } of copied) {
@@ -67,15 +69,20 @@ function piecesOf(entry: Entry, above: Entry[]): Piece[] {
 }
 
 /** The deepest folder that is to blame for a good part of the cost, so that little is given up. */
-function dearestFolder(pieces: Piece[], depth: number): Entry {
+function dearestFolder(pieces: Piece[], depth: number, mostDepth: number): Entry {
   const costs = new Map<Entry | undefined, number>();
   for (const { above, cost } of pieces) costs.set(above[depth], (costs.get(above[depth]) ?? 0) + cost);
   const [[folder, cost] = []] = [...costs].filter(([key]) => key).sort((one, other) => other[1] - one[1]);
   const parent = pieces[0]?.above[depth - 1];
-  if (parent && (cost ?? 0) < totalCost(pieces) / 4) return parent;
+  if (
+    parent &&
+    (depth >= mostDepth || (cost ?? 0) < (mostDepth === Infinity ? totalCost(pieces) / 4 : Number.MIN_VALUE))
+  )
+    return parent;
   return dearestFolder(
     pieces.filter(({ above }) => above[depth] === folder),
     depth + 1,
+    mostDepth,
   );
 }
 

@@ -17,6 +17,7 @@ export interface Entry {
   touched: boolean;
   /** Whether some of that is new. The rest is what the survey was told to leave out. */
   hasNew: boolean;
+  isGivenUp?: true;
 }
 
 const OVERLAYFS_MAGIC = 0x794c7630;
@@ -30,7 +31,7 @@ export class Survey {
   private readonly trees = new Map<string, Entry>();
   private readonly sockets = listeningSockets();
   /** The folders that have been looked into, shallowest first. */
-  private readonly folders: Entry[] = [];
+  private folders: Entry[] = [];
 
   constructor(
     private readonly isOld: (time: number) => boolean,
@@ -56,6 +57,15 @@ export class Survey {
   recheck(): void {
     for (const folder of this.folders.slice(0, MOST_RECHECKED))
       if (statOf(folder.path)?.ctimeMs !== folder.ctimeMs) this.list(folder);
+  }
+
+  /** Treats these folders as wholes from now on, so that later views neither watch nor weigh what is in them. */
+  giveUp(folders: Entry[]): void {
+    const within = new Set(folders);
+    for (const folder of within)
+      for (const child of folder.children ?? []) if (child.children) within.add(child);
+    this.folders = this.folders.filter((folder) => !within.has(folder));
+    for (const folder of folders) Object.assign(folder, { children: null, isGivenUp: true });
   }
 
   private list(folder: Entry) {
