@@ -45,7 +45,7 @@ function gates(run: Run, { baseline, incumbent, approved, flaky }: Progress) {
   if (total === 0) return null;
   const tallies = run.audit?.tip.readings.map((reading) => reading.gates) ?? [incumbent.gates];
   const passes = (name: string) => tallies.map(({ passed }) => passed.includes(name));
-  const names = [...run.config.goal.gates, ...approved].map(({ name }) => name);
+  const names = [...new Set([...run.config.goal.gates, ...approved].map(({ name }) => name))];
   const failing = names.filter((name) => !passes(name).includes(true));
   const flakyNow = [...flaky, ...(run.audit?.tip.readings.flatMap((reading) => reading.flaky) ?? [])];
   const unsteady = names.filter(

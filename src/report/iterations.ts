@@ -18,7 +18,8 @@ const SHORT_LIST = 50;
 export function iterations(run: Run, room: number): Html | null {
   const steps = stepsOf(run);
   if (!run.progress) return null;
-  const { baseline } = run.progress;
+  // An amendment may have changed the guards.
+  const baseline = { ...run.progress.baseline, guards: run.progress.guards };
   const byCommit = new Map<string | null, ScoredRecord>(run.scored.map((record) => [record.commit, record]));
   const kept = keptIn(steps);
   const onlyKept = steps.length > SHORT_LIST && kept > 0;

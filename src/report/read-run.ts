@@ -6,7 +6,8 @@ import type { Ending } from '../core/run/ending.js';
 import { hasEnded, type RunState, type Steering } from '../core/run/status.js';
 import { readLedger } from '../records/ledger-file.js';
 import { hasWorker } from '../records/liveness.js';
-import { ledgerPath, readConfig, readState, readSteering, type RunConfig } from '../records/run-directory.js';
+import { ledgerPath, readConfig, readSteering, type RunConfig } from '../records/run-directory.js';
+import { readState } from '../records/state-file.js';
 import { reviewRun } from '../review/review-run.js';
 
 /** What a report is made from. The bulky files of the iterations are read later, as far as there is room. */

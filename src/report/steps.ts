@@ -111,7 +111,7 @@ function ofProvisional(iteration: number, sequel: IterationRecord | undefined, i
       label: 'provisional',
       note: 'agents build on it, but it is not confirmed and not on the branch',
     };
-  const note = `provisional until ${sequel ? `iteration ${sequel.iteration}` : 'a new gate was approved'}`;
+  const note = `provisional until ${sequel ? `iteration ${sequel.iteration}` : 'the gates or guards changed'}`;
   return { fate: 'rejected', label: 'given up', note };
 }
 

@@ -44,7 +44,7 @@ export function verdict(run: Run): Html {
     ${failure && html`<pre class="failure">${head(failure, 16_000)}</pre>`}
     ${standing !== 'DRIFTED' && lead(run)?.markup} ${!ending && situations(run)}
     <ul class="findings">
-      ${review && findings(run, review, standing)}
+      ${review && findings(run, review, standing)}${!ending && refusals(run)}
       ${
         confined
           ? finding('clean', 'Confined', 'the agent and the commands run in a sandbox')
@@ -131,6 +131,12 @@ function findings(run: Run, { verdict, reasons, warnings, not_checked, scope }: 
     isJudged && scope.checked && !scope.violation && finding('clean', 'Scope', scope.detail),
   ];
 }
+
+const refusals = ({ steering }: Run) =>
+  steering?.refused?.map(
+    ({ at, text }) =>
+      html`<li class="warning"><b>Refused</b> <span>${localTime(at)}: ${oneLine(text, 500)}</span></li>`,
+  );
 
 /** The review's first reason opens with the figure that stands above it in large type. */
 function withoutFigure([first = '', ...rest]: string[], figure = ''): string[] {

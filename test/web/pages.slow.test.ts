@@ -77,9 +77,17 @@ test('a gate to approve, a pause on its way and a dead worker each show up, with
     "autoloop reject steered 'docs build'",
   ]);
 
-  writeFiles(dir, { 'steering.json': { ...firstSteering([], {}), paused: true } });
+  writeFiles(dir, {
+    'steering.json': {
+      ...firstSteering([], {}),
+      paused: true,
+      refused: [{ at: '2030-01-01T23:00:00Z', text: 'The hint is empty' }],
+    },
+  });
   await until(async () => (await page.innerText('h1')) === 'PAUSING');
   expect(await page.innerText('.situation')).toMatch(/pause is on its way.*autoloop resume steered/s);
+
+  expect(await page.innerText('.findings')).toMatch(/Refused.*The hint is empty/s);
 
   endWorker();
   await until(async () => (await page.innerText('h1')) === 'SUSPENDED');
