@@ -12,6 +12,7 @@ import {
   type NextStep,
   type Situation,
 } from '../core/run/wording.js';
+import type { Steering } from '../core/run/status.js';
 import { head, oneLine } from '../core/text.js';
 import { html, localTime, type Html } from './html.js';
 import { lead } from './lead.js';
@@ -132,7 +133,8 @@ function findings(run: Run, { verdict, reasons, warnings, not_checked, scope }: 
   ];
 }
 
-const refusals = ({ steering }: Run) =>
+/** Format 1 has no such list. */
+const refusals = ({ steering }: { steering: Partial<Steering> | null }) =>
   steering?.refused?.map(
     ({ at, text }) =>
       html`<li class="warning"><b>Refused</b> <span>${localTime(at)}: ${oneLine(text, 500)}</span></li>`,

@@ -13,7 +13,7 @@ import { versionOf } from './version.js';
 const LOOPBACK = /^(localhost|127\.0\.0\.1|\[::1\])(:\d+)?$/i;
 
 /** Three routes, none of which serves a file. */
-export function createApp(): Hono {
+export function createApp(): Pick<Hono, 'fetch'> {
   const list = new RunList();
   return new Hono()
     .use(secureHeaders({ xFrameOptions: 'DENY', strictTransportSecurity: false }))
