@@ -25,7 +25,7 @@ export async function changesToLand(
   };
 
   const isMerged = await isSquashed(own);
-  const changes = own.map((change) => ({ ...change, isMerged: isMerged || !lacking.delete(change.id) }));
+  const changes = own.map((change) => ({ ...change, isMerged: isMerged || !lacking.has(change.id) }));
   for (const { id } of own) lacking.delete(id);
   for (let run = earlierRun(config); run && lacking.size > 0; run = earlierRun(run)) {
     const night = changesOf(run).filter(({ id }) => lacking.delete(id));
@@ -39,7 +39,7 @@ export async function changesToLand(
 
 /** One that was made later has only taken over the id of a run that was deleted. */
 function earlierRun({ options, created_at }: RunConfig): RunConfig | null {
-  const id = 'from' in options && typeof options.from === 'string' ? options.from : '';
+  const id = options.from ?? '';
   const config = runExists(id) ? readConfig(runDirectory(id)) : null;
   return config && config.created_at < created_at ? config : null;
 }

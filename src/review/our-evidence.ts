@@ -1,8 +1,11 @@
 import { existsSync } from 'node:fs';
+import { keptChanges } from '../core/landing/change.js';
+import { outsideEveryScope } from '../core/ledger/amendments.js';
 import type { Ledger } from '../core/ledger/parse.js';
 import { progressOf } from '../core/ledger/progress.js';
 import { scopeCheck, unchecked, type Evidence } from '../core/review/review.js';
 import { outsideScope } from '../core/scope/scope.js';
+import { startBranchNotes } from './start-branch.js';
 import { touchedEvaluator } from './touched-evaluator.js';
 import { Store } from '../git/store.js';
 import { readConfig, storePath } from '../records/run-directory.js';
@@ -28,15 +31,17 @@ export async function evidenceOfOurRun({ records }: Ledger, dir: string): Promis
 
   const changed = (await store.changes(config.base, commit)).map(({ path }) => path);
   // The scope stands in two places, and widening one of them must not help.
-  const strays = new Set(
-    [progress.baseline.scope, config.scope].flatMap((scope) => outsideScope(scope, changed)),
-  );
+  const strays = new Set([
+    ...outsideEveryScope(records, changed),
+    ...(progress.amendments === 0 ? outsideScope(config.scope, changed) : []),
+  ]);
   return {
     id: config.id,
     scope: scopeCheck([...strays], changed.length),
     warnings: [
       ...(await branchWarnings(config, dir, commit)),
       ...(await touchedEvaluator(store, config, commit, changed)),
+      ...(await startBranchNotes(config, dir, keptChanges(records, progress.baseline.metric.direction))),
     ],
   };
 }

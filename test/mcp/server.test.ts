@@ -73,7 +73,7 @@ test('a start that is asked for again, at once or of another server, gives the s
   expect((await one.call('list')).runs).toHaveLength(1);
 });
 
-test('there are seven tools, and bad input is an error result that names the cause', async () => {
+test('there are eight tools, and bad input is an error result that names the cause', async () => {
   const { client, call } = await connect(makeHome());
   const { tools } = await client.listTools();
   expect(Object.fromEntries(tools.map(({ name, annotations }) => [name, annotations.readOnlyHint]))).toEqual({
@@ -84,6 +84,7 @@ test('there are seven tools, and bad input is an error result that names the cau
     autoloop_inject: false,
     autoloop_stop: false,
     autoloop_review: true,
+    autoloop_land: false,
   });
   const { workspace, agent } = makeProject();
   const start = (options) => call('start', { workspace, agent_cmd: agent, ...options });

@@ -1,0 +1,70 @@
+import { chmodSync } from 'node:fs';
+import { join } from 'node:path';
+import { read, scratchFolder, writeFiles } from '../support/files.js';
+import { git } from '../support/project.js';
+
+const EVAL = `value() { cat "$1" 2>/dev/null || echo 0; }
+a=$(value old-cache) b=$(value new-cache)
+echo "score: $((10 + (a > b ? a : b) + $(value helper) + $(value caller) + $(value limit)))"
+`;
+
+const step = (subject, edit, message = '') =>
+  `${edit}; echo '# ${subject}' > "$AUTOLOOP_TASK_DIR/current.md"; printf '%s\\n' '${message}'`;
+
+export const WILD = '--help $(touch pwned) `touch pwned` <img src=x> @all fixes #12';
+
+/** 4 makes 1 pointless, 3 needs 2 for the gate, and 5 conflicts once main has changed `limit`. */
+export const FIVE_COMMITS = {
+  files: { 'eval.sh': EVAL, limit: '0\n' },
+  goal: { gates: [{ name: 'links', cmd: '[ ! -e caller ] || [ -e helper ]' }] },
+  steps: [
+    step('Add a small cache', 'echo 3 > old-cache'),
+    step('Add a helper.', 'echo 2 > helper', 'The `helper` saves a pass.'),
+    step('Call the helper', 'echo 4 > caller'),
+    step(WILD, 'echo 8 > new-cache', `${WILD}\n\nCo-authored-by: nobody <no@localhost>`),
+    step('Raise the limit', 'echo 1 > limit'),
+  ],
+};
+
+export function commitFiles(root, files, message = 'Go on') {
+  writeFiles(root, files);
+  git(root, 'add', '--', ...Object.keys(files));
+  git(root, 'commit', '--quiet', '--message', message);
+  return git(root, 'rev-parse', 'HEAD');
+}
+
+/** All of a checkout that is the user's. */
+export const checkoutOf = (root) => ({
+  status: git(root, '--no-optional-locks', 'status', '--porcelain', '--branch'),
+  files: ['HEAD', 'index', 'config'].map((name) => read(root, '.git', name)),
+  stash: git(root, 'stash', 'list'),
+});
+
+/** A `gh` that saves its arguments, and like the real one refuses a second pull request for a branch. */
+export function standInGh() {
+  const folder = scratchFolder('gh');
+  writeFiles(folder, {
+    calls: '',
+    gh: `#!${process.execPath}
+const fs = require('node:fs');
+const args = process.argv.slice(2);
+const value = (flag) => args[args.indexOf(flag) + 1];
+const file = __dirname + '/calls';
+if (fs.existsSync(__dirname + '/logged-out')) {
+  console.error('To get started with GitHub CLI, please run:  gh auth login');
+  process.exit(4);
+}
+const heads = fs.readFileSync(file, 'utf8').split('\\n').filter(Boolean).map((line) => JSON.parse(line).head);
+const head = value('--head');
+const url = 'https://forge.invalid/me/app/pull/' + (heads.concat(head).indexOf(head) + 1);
+if (heads.includes(head)) {
+  console.error('a pull request for branch "' + head + '" into branch "main" already exists:\\n' + url);
+  process.exit(1);
+}
+fs.appendFileSync(file, JSON.stringify({ args, head, body: fs.readFileSync(value('--body-file'), 'utf8') }) + '\\n');
+console.log(url);
+`,
+  });
+  chmodSync(join(folder, 'gh'), 0o755);
+  return folder;
+}
