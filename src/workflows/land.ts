@@ -46,8 +46,17 @@ async function measure(
   const sinceMs =
     Date.parse(baseline.timestamp) - baseline.noise.readings.length * (baseline.evaluation_ms ?? 0);
   // Set-up runs on the target, whose dependencies may be others than the night's.
-  const fresh = { sinceMs, caches: opened.options.sandbox_writable, origin: onto.commit };
-  const evaluator = new Evaluator(call, run, { iteration: last.iteration, folder, title: 'land', fresh });
+  const fresh = { sinceMs, caches: opened.options.sandbox_writable, origin: onto.commit, isQuick: true };
+  const occasion = { iteration: last.iteration, folder, title: 'land', fresh };
+  const evaluator = new Evaluator(call, run, occasion);
+  const instruments: Instruments = {
+    ...gitInstruments(call, onto.commit),
+    measure(order, { vouches }) {
+      occasion.fresh = { ...fresh, isQuick: !vouches };
+      return evaluator.measure(order);
+    },
+    say: (text) => say(call, text),
+  };
 
   const readTarget = async () => {
     await say(call, `Measuring ${onto.name} (${onto.commit.slice(0, 12)})`);
@@ -73,7 +82,6 @@ async function measure(
     return start;
   };
   try {
-    const instruments = instrumentsOf(call, evaluator, onto.commit);
     const plan = await evaluator.onOneMachine(() => planLanding(terms, instruments, readTarget));
     return { plan, unchecked: [...evaluator.unchecked] };
   } finally {
@@ -81,16 +89,14 @@ async function measure(
   }
 }
 
-function instrumentsOf(call: Caller, { measure }: Evaluator, onto: string): Instruments {
+function gitInstruments(call: Caller, onto: string): Omit<Instruments, 'measure' | 'say'> {
   const step = stepsOf(call);
   return {
-    measure,
     stack: (commits) => step('stackChanges', { onto, commits }, 'replay commits'),
     undo: (stack, commits) => step('undoChanges', { onto, stack, commits }, 'take a commit out'),
     buildsOn: (commit, earlier) => step('buildsOn', { onto, commit, earlier }, 'explain a conflict'),
     findRewritten: (commits) => step('findRewritten', { onto, commits }, 'find rewritten commits'),
     sizeOf: (stack) => step('sizeOfStack', { onto, stack }, 'count changed lines'),
-    say: (text) => say(call, text),
   };
 }
 

@@ -63,8 +63,7 @@ describe('a night of five commits, after main has moved', { sequential: true }, 
     expect(git(root, 'log', '-1', '--format=%b', `${branch}~2`)).toMatch(
       /^The `helper` saves a pass.\n\n.*score 13 to 15.*\nMeasured with 2 other commits .*: score 20 to 34, 70.0% better/,
     );
-    expect(read(branches[0].description)).toMatch(/^score goes from 20 to 34: \*\*70.0% better\*\*/);
-    if (process.env.SHOW) console.log(stderr, read(branches[0].description), git(root, 'log', branch), (await home.cli('land', night.id)).stdout, (await home.cli('review', night.id, '--markdown')).stdout, (await home.cli('review', night.id)).stdout);
+    expect(read(branches[0].description)).toMatch(/^`score` goes from 20 to 34: \*\*70.0% better\*\*/);
   });
 
   test('lands split, the best gain for its size first, and opens drafts', async () => {
@@ -144,7 +143,7 @@ describe('a night of five commits, after main has moved', { sequential: true }, 
   test('a second night brings what the first has kept, unless that is merged', async () => {
     git(root, 'checkout', '--quiet', '--', 'limit');
     writeFiles(night.probe, { 'agent.sh': 'cat > /dev/null; [ $AUTOLOOP_PHASE != propose ] || echo 7 > caller' });
-    const project = { ...night, id: `${night.id}-2`, workspace: night.workspace, agent: night.agent };
+    const project = { id: `${night.id}-2`, workspace: night.workspace, agent: night.agent };
     const second = await home.run(project, { from: night.id, caps: { max_iters: 1 } });
     const { branches, dropped } = await land(second);
     expect(branches).toMatchObject([{ iterations: [1], inherited: [{ run: night.id, iteration: 2 }, { iteration: 4 }], percent: 85 }]);
@@ -168,5 +167,4 @@ test('a run of format 1 lands on the branch that it must have started from', asy
   const { exitCode, stdout } = await cli('land', 'night', '--json');
   expect([exitCode, JSON.parse(stdout)]).toMatchObject([0, { onto: { commit: tip }, branches: [{ iterations: [1, 3] }] }]);
   expect(git(root, 'rev-parse', 'autoloop/night-land~2')).toBe(tip);
-  if (process.env.SHOW) console.log(read(JSON.parse(stdout).branches[0].description));
 });

@@ -4,7 +4,7 @@ import { findingsOf, type Findings } from '../judge/findings.js';
 import { gain } from '../metric/direction.js';
 import { count, listOf, oneLine } from '../text.js';
 import type { Change } from './change.js';
-import type { Landing, Size } from './landing.js';
+import { AUDIT, type Landing, type Size } from './landing.js';
 import { guardsOn } from './select.js';
 
 /** A branch to be, as fresh runs of it and of the target show it. */
@@ -34,7 +34,7 @@ export async function auditBranch(landing: Landing, changes: Change[], budgetMs:
   const claim = { ...terms.claim, gain: expected, guards: guardsOn(landing) };
   const sides = {
     // Each branch gets its own readings of the target, in turn with its own.
-    name: `audit-${commit.slice(0, 8)}`,
+    name: `${AUDIT}-${commit.slice(0, 8)}`,
     candidate: commit,
     reference: terms.onto.commit,
     splits: (['b', 'c'] as const).filter((split) => claim.margins[split] !== null),

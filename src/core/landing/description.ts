@@ -71,7 +71,7 @@ function lead({ findings: { a, gates }, merit, problems, size, changes }: Audite
   const { from, to, change, interval } = a
     ? figureParts(a)
     : { from: '', to: '', change: '', interval: null };
-  const figure = `${prose(metric)} goes from ${from} to ${to}: **${change}**${interval ? ` (95% interval: ${interval})` : ''}.`;
+  const figure = `${code(metric)} goes from ${from} to ${to}: **${change}**${interval ? ` (95% interval: ${interval})` : ''}.`;
   const sentences = [
     merit === 'simpler' &&
       `This removes ${count(size.removed - size.added, 'line')} on balance, at no measurable cost.`,
@@ -175,8 +175,8 @@ function notChecked({ changes, findings: { b, c } }: Audited, context: Context):
     goal.scalar &&
       !b &&
       !c &&
-      `Whether the result holds on other inputs: the agent could run the command that measures ${prose(metric)}.`,
-    goal.scalar && goal.guards.length === 0 && `Whether anything other than ${prose(metric)} got worse.`,
+      `Whether the result holds on other inputs: the agent could run the command that measures ${code(metric)}.`,
+    goal.scalar && goal.guards.length === 0 && `Whether anything other than ${code(metric)} got worse.`,
     changes.length > 1 &&
       'Each commit by itself: the checks and measurements above are of them all together.',
     open.length > 0 &&

@@ -38,7 +38,8 @@ export interface Size {
 
 /** The effects of a landing: activities in the workflow. All measure on one machine. */
 export interface Instruments {
-  measure: Measure;
+  /** A reading that `vouches` for a result must owe nothing to what earlier runs left in caches. */
+  measure(order: Order, how: { vouches: boolean }): Promise<Measurement>;
   stack(commits: string[]): Promise<Stack>;
   /** A stack with these changes undone, the last first. Null if later ones build on their lines. */
   undo(stack: string, commits: string[]): Promise<string | null>;
@@ -58,8 +59,8 @@ export interface Dropped extends Pick<Change, 'id' | 'iteration' | 'run'> {
 /** A workflow's history holds this many evaluations with room to spare, so none counts as cheaper than its share. */
 export const MOST_EVALUATIONS = 3000;
 const QUIET_MS = 20_000;
-/** The comparison whose readings all the quick questions share. */
-export const LOOK = 'look';
+/** Names of comparisons. All the quick questions share the readings of the first. */
+export const [LOOK, CONFIRM, AUDIT] = ['look', 'confirm', 'audit'];
 
 /** A landing under way: what it has measured, and what it has left out. */
 export class Landing {
@@ -94,8 +95,9 @@ export class Landing {
     if (known) return known;
     const order: Order = { commit, pair, label: pair.replace('/', '-'), retry: this.terms.gates };
     // An audit reads on past a failed gate, so as to say how often it fails.
-    const mustPass = pair.startsWith('audit') ? [] : this.start.gates.passed;
-    const reading = await this.instruments.measure({ ...order, splits, passedBefore, mustPass });
+    const mustPass = pair.startsWith(AUDIT) ? [] : this.start.gates.passed;
+    const vouches = pair.startsWith(AUDIT) || pair.startsWith(CONFIRM);
+    const reading = await this.instruments.measure({ ...order, splits, passedBefore, mustPass }, { vouches });
     this.readings.set(key, reading);
     this.spentMs += Math.max(reading.elapsed_ms, this.terms.budgetMs / MOST_EVALUATIONS);
     if (this.spentMs - this.saidAt > QUIET_MS)

@@ -1,7 +1,7 @@
 import { clamp } from '../noise/estimate.js';
 import { count } from '../text.js';
 import { nameOf, type Change } from './change.js';
-import { LOOK, type Landing } from './landing.js';
+import { CONFIRM, LOOK, type Landing } from './landing.js';
 import { harmsLimits, isAsGood, marginFor, ONE_PAIR, type Query, type Scale } from './worth.js';
 
 const QUICK_LOOK = { least: 1, most: 2 };
@@ -113,7 +113,7 @@ async function confirm({ landing, scale, commit, taken }: Pruning, whole: string
   await landing.say(`Confirming that nothing is lost by taking out ${count(number, 'commit')}`);
   const affordable = Math.floor((SHARE.confirming * landing.terms.budgetMs) / (2 * landing.evaluationMs));
   const query = {
-    name: 'confirm',
+    name: CONFIRM,
     without: commit,
     whole,
     margin: Math.max(...taken.map(({ margin }) => margin)),

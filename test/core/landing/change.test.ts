@@ -1,0 +1,81 @@
+import { expect, test } from 'vitest';
+import { changesNamed, keptChanges } from '../../../src/core/landing/change.js';
+import { descriptionOf } from '../../../src/core/landing/description.js';
+import { reasoningOf, subjectOf } from '../../../src/core/landing/message.js';
+import { goalSchema } from '../../../src/core/goal/goal.js';
+import { baseline, commitOf, kept, rejected } from '../ledgers.js';
+import { landInWorld } from './world.js';
+
+const step = (iteration, rest = {}) => rejected(iteration, { provisional: true, commit: commitOf(iteration), ...rest });
+const moved = (...iterations) => iterations.map((iteration) => ({ iteration, commit: commitOf(100 + iteration) }));
+
+const LEDGER = [
+  baseline(),
+  step(1, { groundwork: 'use it' }),
+  step(2),
+  kept(3, { steps: [1], dropped: [2], step_commits: moved(1) }),
+  step(4),
+  step(5),
+  kept(6, { steps: [4, 5], step_commits: moved(4, 5), commit: commitOf(105), retry_of: 5 }),
+  rejected(7),
+  kept(8, { retry_of: 7 }),
+  step(9),
+];
+
+test('the kept changes are the commits of the branch', () => {
+  expect(keptChanges(LEDGER, 'max')).toMatchObject([
+    { iteration: 1, commit: commitOf(101), isGroundwork: true },
+    { iteration: 3, commit: commitOf(3), needs: [commitOf(101)] },
+    { iteration: 4, commit: commitOf(104), needs: [] },
+    { iteration: 5, commit: commitOf(105), keptIn: 6 },
+    { iteration: 8, writtenIn: 7 },
+  ]);
+});
+
+test('--drop takes any number under which a change is shown', () => {
+  const named = (number) => changesNamed(keptChanges(LEDGER, 'max'), [number]).map(({ iteration }) => iteration);
+  expect([3, 6, 7].map(named)).toEqual([[3], [4, 5], [8]]);
+  expect(() => named(9)).toThrow('5 kept commits: 1, 3, 4, 5, 8');
+});
+
+test.each([
+  ['**Cache** the table.', 'Cache the table'],
+  ['Use x**2 for y**2', 'Use x**2 for y**2'],
+  [
+    'Scan the bytes with indexOf in the tokenizer, because the regular expression backtracks on long lines',
+    'Scan the bytes with indexOf in the tokenizer',
+  ],
+  ['word '.repeat(30), `${'word '.repeat(14).trim()}…`],
+])('the subject of %j', (hypothesis, subject) => expect(subjectOf({ hypothesis })).toBe(subject));
+
+test('the reasoning has nothing that was meant for the loop', () => {
+  const message = 'Cache the table.\n\nIt was rebuilt for each row.\nGROUNDWORK: batching\nLOOP-COMPLETE: done';
+  expect(reasoningOf({ hypothesis: 'Cache the table' }, message)).toBe(
+    'It was rebuilt for each row.\nThis prepares for: batching',
+  );
+});
+
+async function describeNight(world, reasoning = 'Because.') {
+  const { branches, unsettled } = await landInWorld({ keepAll: true, ...world });
+  const gates = [{ name: 'tests', cmd: 'npm test' }];
+  return descriptionOf(branches[0], {
+    ...{ id: 'night', metric: 'rows', gates, unsettled, branches: 1, warnings: [], isExposed: false },
+    goal: goalSchema.parse({ scalar: { name: 'rows', direction: 'max', extract_cmd: 'npm run bench' } }),
+    onto: { name: 'main', commit: commitOf(0) },
+    reasoning: new Map(branches[0].changes.map(({ id }) => [id, reasoning])),
+  });
+}
+
+test('a description gives the gain with its interval, the guards and the tests, in none of our terms', async () => {
+  const text = await describeNight({ gains: [10, 10], deviation: 1, memory: (has) => (has(1) ? 52 : 50) });
+  expect(text).toMatch(/^`rows` goes from .* \*\*\d\d\.\d% better\*\* \(95% interval: \d\d\.\d% to \d\d\.\d%\)/);
+  expect(text).toContain('| memory | 50 | 52 | 4.0% worse |  | worse by 5 at most |');
+  expect(text).toContain('- tests (`npm test`) passes');
+  expect(text).not.toMatch(/\b(iteration|incumbent|candidate|gate|guard|ledger|audit|night|split|[BC])s?\b(?!`)/);
+});
+
+test('the description of a long night fits a pull request', async () => {
+  const text = await describeNight({ gains: Array(500).fill(1) }, '_'.repeat(2000));
+  expect(text.length).toBeLessThan(65_536);
+  expect(text).toContain('## Not checked');
+});
