@@ -86,7 +86,11 @@ async function gainRows(nights, seed) {
   }
   for (const machine of ['outliers', 'drift', 'load steps']) {
     const { ratio } = await measureGain({ machine }, nights, seed);
-    rows.push([`${machine}, small gains, 3 s: true gain over the plain loop's`, ratio.toFixed(2), 'at least 1.3']);
+    rows.push([
+      `${machine}, small gains, 3 s: true gain over the plain loop's`,
+      ratio.toFixed(2),
+      'at least 1.3',
+    ]);
   }
   return rows;
 }
@@ -108,7 +112,11 @@ async function falseShippedRows(nights, seed) {
   for (const machine of Object.keys(MACHINES)) {
     for (const [rule, settings] of Object.entries(NOISE_RULES)) {
       const { shipped } = await measureBarren({ ...settings, machine }, 5 * nights, seed);
-      rows.push([`${machine}, ${rule}: nights with no real gain that end SHIPPED`, percent(shipped), 'at most 1%']);
+      rows.push([
+        `${machine}, ${rule}: nights with no real gain that end SHIPPED`,
+        percent(shipped),
+        'at most 1%',
+      ]);
     }
   }
   return rows;
@@ -118,13 +126,21 @@ async function auditRows(nights, seed) {
   const rows = [];
   for (const machine of NOISY) {
     const variants = ['small', 'rare'].flatMap((ideas) =>
-      [{ evaluationMs: 30_000 }, { evaluationMs: 300_000 }, { noise_floor: 10 }].map((rule) => ({ ...rule, ideas, machine })),
+      [{ evaluationMs: 30_000 }, { evaluationMs: 300_000 }, { noise_floor: 10 }].map((rule) => ({
+        ...rule,
+        ideas,
+        machine,
+      })),
     );
     const { gainful, stuck, shipped, intervals, covered } = await measureAudits(variants, 2 * nights, seed);
     rows.push(
       [`${machine}: of ${gainful} nights that gain 3 deviations, STUCK`, percent(stuck), 'at most 1%'],
       [`${machine}: of the same nights, SHIPPED`, percent(shipped), ''],
-      [`${machine}: of ${intervals} audit intervals, those that hold the true gain`, percent(covered), 'at least 93%'],
+      [
+        `${machine}: of ${intervals} audit intervals, those that hold the true gain`,
+        percent(covered),
+        'at least 93%',
+      ],
     );
   }
   return rows;

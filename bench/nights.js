@@ -56,7 +56,11 @@ export async function simulateNight(given, seed) {
   const baselineEvaluations = night.evaluations;
   const candidates = await search(night);
   const evaluations = night.evaluations - baselineEvaluations;
-  const done = { ...bare(night.progress.last.iteration + 1), parent: tipOf(night.progress), claims_done: true };
+  const done = {
+    ...bare(night.progress.last.iteration + 1),
+    parent: tipOf(night.progress),
+    claims_done: true,
+  };
   await judgeInTurn(night, done);
   if (stepsToSettle(night.progress).length > 0) {
     const number = night.progress.last.iteration + 1;
@@ -136,7 +140,13 @@ async function search(night) {
     night.now = Math.max(night.now, startedAt + settings.ideaMs);
     night.agent = null;
     const commit = commitOn(night, parent, night.nextIdea());
-    await judgeInTurn(night, { ...bare(iteration), parent, commit, diff_hash: commit, agent_ms: settings.ideaMs });
+    await judgeInTurn(night, {
+      ...bare(iteration),
+      parent,
+      commit,
+      diff_hash: commit,
+      agent_ms: settings.ideaMs,
+    });
     instruments.handOver(tipOf(night.progress));
     for (const trial of retries) await judgeInTurn(night, trial.candidate, trial);
   }
@@ -241,10 +251,20 @@ function evaluate(night, { commit, mustPass = [], retry, passedBefore = [] }) {
 function commitOn({ commits }, parent, change) {
   const under = commits.get(parent);
   const id = commits.size.toString(16).padStart(40, '0');
-  commits.set(id, under ? { gain: under.gain + change, changes: [...under.changes, change] } : { gain: 0, changes: [] });
+  commits.set(
+    id,
+    under ? { gain: under.gain + change, changes: [...under.changes, change] } : { gain: 0, changes: [] },
+  );
   return id;
 }
 
 const rebase = (night, commit, onto) => commitOn(night, onto, night.commits.get(commit).changes.at(-1));
 
-const bare = (iteration) => ({ iteration, hypothesis: '', parent: '', commit: null, diff_hash: null, rejection: null });
+const bare = (iteration) => ({
+  iteration,
+  hypothesis: '',
+  parent: '',
+  commit: null,
+  diff_hash: null,
+  rejection: null,
+});

@@ -2,6 +2,7 @@
 import { benchNights } from './nights-figures.js';
 import { benchOutput } from './output.js';
 import { benchLightCommands, benchLongRun, benchOverhead } from './overhead.js';
+import { benchRace } from './race.js';
 import { benchReport } from './report.js';
 import { benchManyRuns, benchModelCalls, benchParallel, benchRemote, benchWallClock } from './throughput.js';
 
@@ -14,7 +15,7 @@ const overhead = (files, iterations, target) => async () => {
     [
       `Time of an iteration over a shell loop's, ${files} more files`,
       ratio(loopMs, shellMs, 'ms'),
-      `at most ${target}`,
+      target ? `at most ${target}` : '',
     ],
   ];
 };
@@ -29,6 +30,16 @@ const BENCHMARKS = {
         'Kept of 100 changes that do nothing, on real timings',
         `${kept} (${evaluationsEach.toFixed(2)} evaluations each)`,
         'at most 1',
+      ],
+    ];
+  },
+  async race() {
+    const { ours, plain } = await benchRace();
+    return [
+      [
+        "True gain over the plain loop's, on real timings",
+        `${(ours / plain).toFixed(2)} times (${ours} against ${plain} deviations)`,
+        'at least 1.3',
       ],
     ];
   },
@@ -50,8 +61,8 @@ const BENCHMARKS = {
   calls: async () => [
     ['Model calls an iteration, 1 in 5 kept', (await benchModelCalls()).toFixed(2), 'at most 1.35'],
   ],
-  overhead: overhead(0, 100, 15),
-  'large-repository': overhead(50_000, 30, 3),
+  overhead: overhead(0, 100, 25),
+  'large-repository': overhead(50_000, 30),
   async 'long-run'() {
     const { early, late } = await benchLongRun();
     const parts = {

@@ -1,10 +1,10 @@
-import { median } from 'simple-statistics';
 import type { Goal, Guard } from '../goal/goal.js';
 import { score, type BaselineRecord, type GuardBaseline, type Split } from '../ledger/records.js';
 import { betterBy } from '../metric/direction.js';
 import type { ReadingStyle } from '../metric/source.js';
 import { calibrate, wantsBaselineReading } from '../noise/calibration.js';
 import { holdoutFloors, typical, wantsHoldoutReading } from '../noise/holdout.js';
+import { median } from '../noise/statistics.js';
 import { formatNumber } from '../text.js';
 import type { BaselineFailure } from './baseline-failure.js';
 import { flakyIn, type Measurement } from './evidence.js';

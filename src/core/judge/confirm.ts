@@ -58,8 +58,14 @@ export async function confirmSimpler(trial: Trial): Promise<boolean> {
     show: 'safety',
   });
   if (comparison.answer !== 'yes') return false;
+  if (commit !== record.commit) {
+    // Without the steps it is another tree, which the guards have not seen.
+    const alone = { ...trial, record: { ...record, commit } };
+    observeAnew(alone, comparison);
+    if (await checkGuards(alone)) return false;
+    Object.assign(record, alone.record);
+  }
   restOn(trial, sides.reference, comparison);
-  record.commit = commit;
   record.step_commits = line.steps.map(({ iteration }, index) => ({
     iteration,
     commit: above[index] ?? commit,
@@ -97,8 +103,7 @@ async function confirmOnPairs(
   if (fallsShort && (await dropHarmful(trial, steps, isLast))) {
     if (record.reject_gate) return false;
     comparison = await testAgainstIncumbent(trial, 'pruned', isLast);
-    const [latest] = comparison.evidence.candidate;
-    if (latest && !comparison.rejection) observe(trial, latest);
+    observeAnew(trial, comparison);
     comparison.rejection ??= (await checkGuards(trial)) ?? undefined;
   }
 
@@ -150,14 +155,19 @@ async function testAgainstIncumbent(trial: Trial, name: string, isLast: boolean)
       standard: 'keep',
       direction: progress.baseline.metric.direction,
       spread: spreadIn(trial),
-      pairs: { least, most: isLast && effort.evaluations >= PAIRED_FROM ? 2 * most : most },
+      pairs: { least, most: isLast ? 2 * most : most },
       // Whatever the night was, there is only one last test.
       chance: isLast ? CHANCE : CHANCE / (progress.line.attempts + 1) ** 1.5,
     },
   );
-  const [first] = comparison.evidence.candidate;
-  if (first && trial.first === null) observe(trial, first);
+  if (trial.first === null) observeAnew(trial, comparison);
   return comparison;
+}
+
+/** For a commit that `screen` has not seen. Any gate that it passes and the incumbent doesn't is yet to be borne out. */
+function observeAnew(trial: Trial, { evidence }: Comparison): void {
+  const [first] = evidence.candidate;
+  if (first) observe(trial, { ...first, gates: trial.progress.incumbent.gates });
 }
 
 /** The line gains less than its steps seemed to, so each is left out in turn. True if it is better without any. */

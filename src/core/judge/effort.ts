@@ -35,6 +35,13 @@ const LEAST_IDEA_MS = 2000;
 const WAIT_SHARE = 0.02;
 const CONFLICT_MEMORY = 15;
 const MOST_RETRIES = 2;
+/** In standard errors: the lead that makes a near miss worth a retry, and that a line needs to be confirmed. */
+const RETRY_LEAD = 0.5;
+const CONFIRM_LEAD = 3.2;
+/** Of an idea's evaluations, those for screening it. The rest is for confirming it. */
+const STEP_SHARE = 0.75;
+/** Where there is no idle time, each idea puts by this share of an evaluation for confirming the line. */
+const PUT_BY = 0.05;
 
 /** `agentMs` is what the candidate at hand took, for a run that has no other to go by. */
 export function effortOf(progress: Progress, rules: Rules, agentMs: number | null = null): Effort {
@@ -55,9 +62,9 @@ export function effortOf(progress: Progress, rules: Rules, agentMs: number | nul
   return { evaluations, evaluationMs, nextAgentAfter: !overlaps ? null : hadConflict ? Infinity : waited };
 }
 
-/** The most evaluations for telling whether a candidate is probably a gain. The rest is for confirming it. */
+/** The most evaluations for telling whether a candidate is probably a gain. */
 export const stepBudget = ({ evaluations }: Effort): number =>
-  Math.round(evaluations >= 16 ? Math.max(12, 0.75 * evaluations) : Math.max(2, evaluations + 1));
+  Math.round(evaluations >= 16 ? Math.max(12, STEP_SHARE * evaluations) : Math.max(2, evaluations + 1));
 
 /** For a question that fresh pairs must answer. */
 export function pairsOf({ evaluations, evaluationMs }: Effort): { least: number; most: number } {
@@ -70,18 +77,15 @@ export function pairsOf({ evaluations, evaluationMs }: Effort): { least: number;
 /** How often a winner is read again where the baseline was steady. */
 export const repeatsOf = ({ evaluationMs }: Effort): number => (evaluationMs < 12 * QUICK_MS ? 2 : 1);
 
-/**
- * Whether a line that likely gains `gain` could be confirmed with the evaluations to spare. Where evaluations are
- * dear, each idea puts a little by for it.
- */
+/** Whether a line that likely gains `gain` could be confirmed with the evaluations to spare. */
 export function isWorthConfirming(
   effort: Effort,
   line: Line,
   { gain, deviation, spent }: { gain: number; deviation: number; spent: number },
 ): boolean {
   const { least, most } = pairsOf(effort);
-  const needed = Math.max(least, 2 * ((3.2 * deviation) / gain) ** 2);
-  const spare = Math.max(0, effort.evaluations - spent) + 0.12 * line.age;
+  const needed = Math.max(least, 2 * ((CONFIRM_LEAD * deviation) / gain) ** 2);
+  const spare = Math.max(0, effort.evaluations - spent) + PUT_BY * line.age;
   return (
     gain > 0 && needed <= most && 2 * needed <= (effort.evaluationMs < QUICK_MS ? Math.max(spare, 12) : spare)
   );
@@ -98,7 +102,7 @@ export function retryFor(
   const budget = Math.min(Math.floor(idleMs / effort.evaluationMs), stepBudget(effort));
   const miss = progress.nearMisses.find(
     ({ iteration, gain, error, retries }) =>
-      retries < MOST_RETRIES && gain > 0.5 * error && !underWay.includes(iteration),
+      retries < MOST_RETRIES && gain > RETRY_LEAD * error && !underWay.includes(iteration),
   );
   return miss && effort.nextAgentAfter !== null && budget >= Math.max(3, stepBudget(effort) / 3)
     ? { miss, budget }

@@ -1,7 +1,7 @@
-import { median } from 'simple-statistics';
 import type { AuditReading, Gain, RejectGate } from '../ledger/records.js';
-import { finite, gain, improvedBy, type Direction } from '../metric/direction.js';
+import { gain, improvedBy, type Direction } from '../metric/direction.js';
 import { gainOf, type Estimate } from '../noise/estimate.js';
+import { allEqual, median } from '../noise/statistics.js';
 
 /** What one evaluation of one commit showed. `b` and `c` are null unless they were asked for. */
 export type Measurement = AuditReading;
@@ -51,19 +51,25 @@ export const hasPairs = ({ candidate, reference }: Record<Side, unknown[]>, leas
 export const gainsOf = (direction: Direction, { candidate, reference }: Values): number[] =>
   reference.slice(0, candidate.length).map((from, index) => gain(direction, from, candidate[index] ?? from));
 
-export function pairedFigure(direction: Direction, values: Values, estimate: Estimate): Figure {
-  const from = finite(median(values.reference));
-  const [seen] = values.candidate;
-  return {
-    from,
-    // Where nothing varied, the value as it was read, and not as rounding gives it back.
-    to:
-      seen !== undefined && gain(direction, from, seen) === estimate.mean
-        ? seen
-        : improvedBy(direction, from, estimate.mean),
-    gain: gainOf(estimate, Math.min(values.candidate.length, values.reference.length)),
+/** `pairs` is how many of the readings were taken side by side. */
+export function figureFor(
+  direction: Direction,
+  { candidate, reference }: Values,
+  estimate: Estimate,
+  pairs = Math.min(candidate.length, reference.length),
+): Figure {
+  const [from, to] = [median(reference), median(candidate)];
+  const rest = {
+    gain: gainOf(estimate, pairs),
     error: Number.isFinite(estimate.error) ? estimate.error : null,
   };
+  if (gain(direction, from, to) === estimate.mean) return { from, to, ...rest };
+  // One end is worked out from the other, so that they add up. A single reading stays as it was read. So does a
+  // much smaller value: after a hundredfold speed-up, the noise of the old time would swamp it, or make it negative.
+  const keepsTo = candidate.length === 1 || (Math.abs(to) < Math.abs(from) / 2 && !allEqual(reference));
+  return keepsTo
+    ? { from: improvedBy(direction, to, -estimate.mean), to, ...rest }
+    : { from, to: improvedBy(direction, from, estimate.mean), ...rest };
 }
 
 export const plainFigure = (direction: Direction, from: number, to: number): Figure => ({

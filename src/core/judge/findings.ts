@@ -1,12 +1,19 @@
 import type { GuardBaseline, Noise } from '../ledger/records.js';
 import { betterBy, type Direction } from '../metric/direction.js';
-import { allEqual, measuredFloor } from '../noise/calibration.js';
-import { boundsOf, plainEstimate, trimmedEstimate } from '../noise/estimate.js';
+import {
+  boundsOf,
+  clamp,
+  INTERVAL_CHANCE,
+  plainEstimate,
+  trimmedEstimate,
+  type Estimate,
+} from '../noise/estimate.js';
+import { allEqual } from '../noise/statistics.js';
 import { criticalT } from '../noise/student.js';
 import {
   flakyIn,
   gainsOf,
-  pairedFigure,
+  figureFor,
   type Evidence,
   type Figure,
   type Measurement,
@@ -26,6 +33,8 @@ export interface Claim {
   guards: GuardBaseline[];
   /** Gates that were seen to flake on the base. */
   flakyAtBase: string[];
+  /** What a night saw: the gates that passed on the base, those that flaked on any commit, and the splits that varied. */
+  night?: { passedAtBase: string[]; flaky: string[]; noisySplits: ('b' | 'c')[] };
 }
 
 /** What fresh pairs show of one metric. */
@@ -49,29 +58,34 @@ export interface Findings {
 
 /** Steady readings prove nothing until there are this many, as a coarse timer repeats itself too. */
 export const STEADY_PAIRS = 5;
-/** Of a false gain in A, at each of an audit's few looks. B, C and the guards only qualify a gain that A has shown. */
-const CHANCE = { a: 0.002, others: 0.025, guard: 0.01 };
+const TIES_NEEDED = { deterministic: 1, floor: 3, sampled: STEADY_PAIRS };
+/**
+ * Of a false gain in A, at each of an audit's looks. One that has time for few pairs has few looks too. B, C and the
+ * guards only qualify a gain that A has shown.
+ */
+const CHANCE = { a: 0.0005, aOfFewPairs: 0.002, others: 0.01, guard: 0.01 };
 
 export function findingsOf(claim: Claim, evidence: Evidence): Findings {
-  const { direction, margins } = claim;
+  const { direction, margins, noise } = claim;
+  const chance = evidence.candidate.length <= STEADY_PAIRS ? CHANCE.aOfFewPairs : CHANCE.a;
   const a = find(
     direction,
     valuesOf(evidence, ({ a }) => a),
-    { chance: CHANCE.a, claim, claimed: claim.gain },
+    { chance, tiesNeeded: TIES_NEEDED[noise], claimed: claim.gain },
   );
-  const split = (name: 'b' | 'c') =>
-    margins[name] === null
-      ? null
-      : find(
-          direction,
-          valuesOf(evidence, (reading) => reading[name]),
-          { chance: CHANCE.others, claim, margin: margins[name] },
-        );
+  const split = (name: 'b' | 'c') => {
+    const [margin, values] = [margins[name], valuesOf(evidence, (reading) => reading[name])];
+    // A hidden split may be of another size, so it is expected to gain the same share as A.
+    const expected = a ? a.gain.estimate * Math.abs((values.reference[0] ?? 0) / a.from) : 0;
+    const isSteady = noise === 'deterministic' && !claim.night?.noisySplits.includes(name);
+    const test = { chance: CHANCE.others, tiesNeeded: isSteady ? 1 : 3, expected };
+    return margin === null ? null : find(direction, values, { ...test, margin });
+  };
   return {
     a,
     b: split('b'),
     c: split('c'),
-    guards: claim.guards.map((guard) => findGuard(guard, claim, evidence)),
+    guards: claim.guards.map((guard) => findGuard(guard, evidence)),
     gates: findGates(claim, evidence),
   };
 }
@@ -92,79 +106,89 @@ export function valuesOf(
   return values;
 }
 
-function find(
-  direction: Direction,
-  values: Values,
-  { chance, claim, margin = 0, claimed }: { chance: number; claim: Claim; margin?: number; claimed?: number },
-): Finding | null {
+interface Test {
+  chance: number;
+  /** How many pairs must gain exactly the same before that is believed. */
+  tiesNeeded: number;
+  margin?: number;
+  /** The gain that the night recorded. */
+  claimed?: number;
+  /** The gain that the pairs must rule out before they can say that there is none. A guard has none. */
+  expected?: number;
+}
+
+function find(direction: Direction, values: Values, test: Test): Finding | null {
   const gains = gainsOf(direction, values);
   const pairs = gains.length;
   if (pairs === 0) return null;
   // Where the base is steady the machine adds no noise, so the tip's bad runs are its own and count in full.
   const estimate = allEqual(values.reference) ? plainEstimate(gains) : trimmedEstimate(gains);
-  const figure = pairedFigure(direction, values, estimate);
-
-  if (allEqual(gains)) {
-    const isEnough = pairs >= { deterministic: 1, floor: 3, sampled: STEADY_PAIRS }[claim.noise];
-    // Fewer pairs do where they give just what the night did.
-    const isExact =
-      pairs >= STEADY_PAIRS ||
-      (isEnough && (claimed === undefined || estimate.mean <= 0 || agree(estimate.mean, claimed)));
-    const isWorse = betterBy(direction, figure.to, figure.from, margin);
-    const outcome = !isExact ? 'unsettled' : estimate.mean > 0 ? 'better' : isWorse ? 'worse' : 'same';
-    return { ...figure, pairs, outcome, pairsNeeded: STEADY_PAIRS };
-  }
-
-  const [sure, likely] = [boundsOf(estimate, chance), boundsOf(estimate, 0.025)];
-  const deviation = estimate.error * Math.sqrt(pairs);
-  // The night's own figure is flattered by luck, so falling short of it is not enough: the pairs must also be many
-  // enough to have seen a gain of one deviation or so.
-  const isRefuted =
-    estimate.mean < estimate.error &&
-    likely.high < Math.min(claimed ?? Infinity, measuredFloor(values.reference) || deviation);
-  const outcome =
-    sure.low > 0
-      ? 'better'
-      : sure.high < -margin
-        ? 'worse'
-        : claimed !== undefined && isRefuted
-          ? 'same'
-          : 'unsettled';
-  const size = estimate.mean > 0 ? estimate.mean : Math.abs(claimed ?? deviation) / 2;
-  const needed = Math.ceil((((criticalT(chance, 30) + 1) * deviation) / size) ** 2);
+  const figure = figureFor(direction, values, estimate);
   return {
     ...figure,
     pairs,
-    outcome,
-    pairsNeeded: Math.max(2 * pairs, 10, Number.isFinite(needed) ? needed : 0),
+    ...(allEqual(gains) ? fromTies(direction, figure, pairs, test) : fromSpread(estimate, pairs, test)),
+  };
+}
+
+type Outcome = Pick<Finding, 'outcome' | 'pairsNeeded'> & Partial<Figure>;
+
+function fromTies(
+  direction: Direction,
+  { from, to, gain }: Figure,
+  pairs: number,
+  { tiesNeeded, claimed, margin = 0 }: Test,
+): Outcome {
+  // Fewer pairs do where they give just what the night did.
+  const isRepeated =
+    pairs >= tiesNeeded && (claimed === undefined || gain.estimate <= 0 || agree(gain.estimate, claimed));
+  // Ties that may be chance say nothing of the spread, and so give no interval.
+  if (pairs < STEADY_PAIRS && !isRepeated)
+    return { outcome: 'unsettled', pairsNeeded: STEADY_PAIRS, gain: { ...gain, low: null, high: null } };
+  const outcome = gain.estimate > 0 ? 'better' : betterBy(direction, to, from, margin) ? 'worse' : 'same';
+  return { outcome, pairsNeeded: STEADY_PAIRS };
+}
+
+function fromSpread(
+  estimate: Estimate,
+  pairs: number,
+  { chance, margin = 0, claimed, expected = claimed }: Test,
+): Outcome {
+  const { mean, error } = estimate;
+  const [sure, likely] = [boundsOf(estimate, chance), boundsOf(estimate, INTERVAL_CHANCE)];
+  const deviation = error * Math.sqrt(pairs / 2);
+  // The night's own figure is flattered by luck, so it is not enough to fall short of it. The pairs must rule out
+  // half of it, or one deviation of a reading.
+  const ruledOut = expected && expected > 0 ? clamp(deviation, expected / 2, expected) : deviation;
+  const isRefuted = expected !== undefined && mean < error && likely.high < ruledOut;
+  const needed = 2 * (((criticalT(chance, 30) + 2) * deviation) / Math.max(mean, ruledOut / 2)) ** 2;
+  return {
+    outcome: sure.low > 0 ? 'better' : sure.high < -margin ? 'worse' : isRefuted ? 'same' : 'unsettled',
+    pairsNeeded: Math.max(2 * pairs, 10, Number.isFinite(needed) ? Math.ceil(needed) : 0),
   };
 }
 
 const agree = (one: number, other: number) => Math.abs(one - other) <= 1e-9 * Math.abs(other);
 
-function findGuard(guard: GuardBaseline, claim: Claim, evidence: Evidence): Findings['guards'][number] {
-  const { name, direction, limit, tolerance } = guard;
+function findGuard(guard: GuardBaseline, evidence: Evidence): Findings['guards'][number] {
+  const { name, direction, limit, tolerance, readings } = guard;
+  const test = { chance: CHANCE.guard, tiesNeeded: readings.length >= 3 && allEqual(readings) ? 1 : 3 };
   const values = valuesOf(evidence, ({ guards }) => guards[name]);
-  const finding = find(direction, values, { chance: CHANCE.guard, claim, margin: tolerance });
+  const finding = find(direction, values, { ...test, margin: tolerance });
   const judged =
     limit === null
       ? finding
-      : find(
-          direction,
-          { ...values, reference: values.candidate.map(() => limit) },
-          { chance: CHANCE.guard, claim },
-        );
+      : find(direction, { ...values, reference: values.candidate.map(() => limit) }, test);
   return { guard, finding, isBroken: judged?.outcome === 'worse' };
 }
 
-function findGates({ flakyAtBase }: Claim, { candidate, reference }: Evidence): Findings['gates'] {
+function findGates({ flakyAtBase, night }: Claim, { candidate, reference }: Evidence): Findings['gates'] {
   const everPassed = (side: Measurement[]) => [...new Set(side.flatMap(({ gates }) => gates.passed))];
   const [atBase, atTip] = [everPassed(reference), everPassed(candidate)];
   const [baseFlaky, tipFlaky] = [[...flakyAtBase, ...flakyIn(reference)], flakyIn(candidate)];
+  const notGained = [...atBase, ...(night?.passedAtBase ?? []), ...baseFlaky, ...tipFlaky];
   return {
-    gained: atTip.filter(
-      (name) => !atBase.includes(name) && !tipFlaky.includes(name) && !baseFlaky.includes(name),
-    ),
+    gained: atTip.filter((name) => !notGained.includes(name)),
     failing: (candidate[0]?.gates.total ?? 0) - atTip.length,
     broken: atBase.filter((name) => !atTip.includes(name)),
     madeFlaky: tipFlaky.filter((name) => !baseFlaky.includes(name)),

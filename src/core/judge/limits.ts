@@ -1,7 +1,8 @@
 import { isNoisy } from '../ledger/progress.js';
 import { score, type GuardBaseline } from '../ledger/records.js';
 import { betterBy } from '../metric/direction.js';
-import { allEqual, measuredFloor } from '../noise/calibration.js';
+import { measuredFloor } from '../noise/calibration.js';
+import { allEqual } from '../noise/statistics.js';
 import { formatNumber } from '../text.js';
 import { pairsOf } from './effort.js';
 import type { Rejection } from './evidence.js';

@@ -59,12 +59,11 @@ export async function settleLine(
   };
   const trial = beginTrial(progress, rules, instruments, candidate);
   trial.outlook = 'unsettled';
-  if (await confirmLine(trial, { steps, isLast: true })) {
-    drop(trial, groundworkIn(progress.line));
-    await vouch(trial, 'metric');
-  } else if (!trial.record.reject_gate) {
-    rejectAsNoGain(trial);
-  }
+  const isConfirmed = await confirmLine(trial, { steps, isLast: true });
+  // The groundwork was built on the steps as they were.
+  if (isConfirmed || trial.record.dropped?.length) drop(trial, groundworkIn(progress.line));
+  if (isConfirmed) await vouch(trial, 'metric');
+  else if (!trial.record.reject_gate) rejectAsNoGain(trial);
   return { ...trial.record, inconclusive: false };
 }
 

@@ -1,7 +1,7 @@
-import { mean, median } from 'simple-statistics';
 import { gaugeOf, isNoisy, tipOf, type Progress } from '../ledger/progress.js';
 import { gateCompletion, score } from '../ledger/records.js';
 import { gain } from '../metric/direction.js';
+import { mean, median } from '../noise/statistics.js';
 import { pairName, type Measure } from './compare.js';
 import { effortOf, repeatsOf, stepBudget, type Rules } from './effort.js';
 import type { Measurement } from './evidence.js';
@@ -34,12 +34,13 @@ export async function screen(
     return reject(trial, rejection ?? { gate: 'no_change', reason: 'the agent changed nothing' });
   if (isDuplicate(trial)) return trial;
 
-  const handOver = handingOver(trial, commit);
-  trial.instruments = { ...instruments, measure: handOver };
+  const { groundwork, simpler, claims_done } = candidate;
+  // An agent that started early would lack the groundwork, or might not be needed at all.
+  if (!groundwork && !claims_done)
+    trial.instruments = { ...instruments, measure: handingOver(trial, commit) };
   await compareWithTip(trial, commit);
   trial.instruments = instruments;
 
-  const { groundwork, simpler } = candidate;
   // Where the line holds groundwork, what counts is how the whole of it compares with the incumbent.
   const hasOtherClaims =
     groundwork || (simpler && rules.keep_simpler) || (!isNoisy(progress) && progress.line.steps.length > 0);
@@ -153,7 +154,9 @@ async function passesMoreGates(trial: Trial, commit: string, first: Measurement)
     first,
     retry: first.gates.passed,
   };
-  const repeats = gates.every((name) => rules.dearGates.includes(name)) ? 1 : 2;
+  // Every candidate gets this chance, so a gate that is known to flake must fail on the incumbent many times over.
+  const isFlaky = gates.some((name) => progress.flaky.includes(name));
+  const repeats = isFlaky ? 6 : gates.every((name) => rules.dearGates.includes(name)) ? 1 : 2;
   const comparison = await compareIn(trial, sides, {
     standard: 'gates',
     direction: baseline.metric.direction,
@@ -187,7 +190,7 @@ export function questionFor(
     metric: { direction },
     noise,
   } = progress.baseline;
-  const { readings, gaps, age } = gaugeOf(progress, instruments.machine());
+  const { readings, gaps, age, effects } = gaugeOf(progress, instruments.machine());
   const known = readings[reference] ?? [];
   if (!isNoisy(progress))
     return {
@@ -203,6 +206,7 @@ export function questionFor(
     known,
     age,
     gaps,
+    effect: effects.length > 0 ? mean(effects) : 0,
     budget: candidate.budget ?? stepBudget(effort),
     earlier: candidate.earlier ?? null,
   };

@@ -73,10 +73,10 @@ export async function compareIn(trial: Trial, sides: Sides, question: Question):
     trial.spent++;
     return instruments.measure(order);
   };
-  const comparison = await compare(measure, sides, {
-    mustPass: progress.incumbent.gates.passed,
-    ...question,
-  });
+  // The candidate has passed its gates once. One that is known to flake would fail in some of many more runs.
+  const excused = sides.candidate === trial.candidate.commit ? progress.flaky : [];
+  const mustPass = progress.incumbent.gates.passed.filter((name) => !excused.includes(name));
+  const comparison = await compare(measure, sides, { mustPass, ...question });
   const { evidence, figure, rejection } = comparison;
   record.machine = instruments.machine();
   // An evaluation that was cut short skipped its later gates, which is not to fail them.

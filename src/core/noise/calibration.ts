@@ -1,6 +1,8 @@
-import { median, medianAbsoluteDeviation, sampleStandardDeviation } from 'simple-statistics';
 import type { Noise } from '../ledger/records.js';
 import { finite } from '../metric/direction.js';
+import { allEqual, median, medianDeviation, standardDeviation } from './statistics.js';
+
+export { allEqual };
 
 /** The goal's `scalar.noise_floor`. */
 export type NoiseSetting = number | 'auto' | undefined;
@@ -28,16 +30,14 @@ export function calibrate(
 
 /** Twice the sample standard deviation, stalls aside. */
 export function measuredFloor(readings: number[]): number {
-  const usual = withoutStalls(readings);
-  // The mean of equal readings can be off by a rounding error, which would pass for noise.
-  return allEqual(usual) ? 0 : finite(2 * sampleStandardDeviation(usual) || 0);
+  return finite(2 * standardDeviation(withoutStalls(readings)));
 }
 
 /** Fewer readings say less of what is usual, so one must then lie further off to be left out. */
 function withoutStalls(readings: number[]): number[] {
   if (readings.length < 3) return readings;
   const middle = median(readings);
-  const reach = medianAbsoluteDeviation(readings) * (readings.length < 5 ? 30 : 10);
+  const reach = medianDeviation(readings) * (readings.length < 5 ? 30 : 10);
   // Where most readings tie, a tick of a coarse timer is told from a stall only by its size.
   const usual = readings.filter(
     (reading) => Math.abs(reading - middle) <= (reach || STALL_SHARE * Math.abs(middle)),
@@ -89,7 +89,5 @@ function chooseRule(
 
 const tooSlowToRepeat = (setting: NoiseSetting, firstMs: number) =>
   setting === undefined && firstMs >= VERY_SLOW_MS;
-
-export const allEqual = (readings: number[]): boolean => readings.every((reading) => reading === readings[0]);
 
 const brief = (value: number) => Number(value.toPrecision(3));

@@ -1,8 +1,6 @@
-import { mean, median, medianAbsoluteDeviation, sampleVariance } from 'simple-statistics';
 import type { Gain } from '../ledger/records.js';
-import { finite } from '../metric/direction.js';
-import { allEqual } from './calibration.js';
 import { MEDIAN_TO_DEVIATION, type Spread } from './spread.js';
+import { allEqual, mean, median, medianDeviation, standardDeviation } from './statistics.js';
 import { criticalT } from './student.js';
 
 /** The centre of the gains of some pairs of readings, and how well it is known. */
@@ -19,37 +17,49 @@ const MOST_PULL = 2;
 const MOST_PRIOR_FREEDOM = 20;
 /** Below 1, so that a few pairs' own rough spread prevails only in a real burst of noise. */
 const BURST_WEIGHT = 0.7;
+/** Of a miss on either side. Measuring stops when the result looks clear, so at 2.5% only 90 in 100 would hold. */
+export const INTERVAL_CHANCE = 0.0125;
 const TRIMMED_SHARE = 0.2;
+/** In deviations of a pair: one that lies this far from the median holds a stall. */
+const STALL = 5;
 
 /** For steering: it leans on the `spread` of one reading that the night has seen, so a few pairs go far. */
 export function pooledEstimate(gains: number[], spread: Spread | null): Estimate {
   if (!spread || spread.deviation === 0) return plainEstimate(gains);
-  const own = MEDIAN_TO_DEVIATION * medianAbsoluteDeviation(gains);
-  const prior = Math.max(Math.SQRT2 * spread.deviation, BURST_WEIGHT * own);
+  const prior = Math.max(Math.SQRT2 * spread.deviation, BURST_WEIGHT * robustDeviation(gains));
   const reined = reinedIn(gains, prior);
   const [weight, ownFreedom] = [Math.min(spread.freedom, MOST_PRIOR_FREEDOM), gains.length - 1];
-  const squares = weight * prior ** 2 + (ownFreedom > 0 ? ownFreedom * sampleVariance(reined) : 0);
   const freedom = weight + ownFreedom;
-  return { mean: centreOf(reined), error: Math.sqrt(squares / freedom / gains.length), freedom };
+  const deviation = Math.hypot(
+    Math.sqrt(weight / freedom) * prior,
+    Math.sqrt(ownFreedom / freedom) * standardDeviation(reined),
+  );
+  return { mean: mean(reined), error: deviation / Math.sqrt(gains.length), freedom };
 }
 
-/** For vouching: Yuen's trimmed mean, which rests on these pairs alone and passes over stalls. */
+/** For vouching: Yuen's trimmed mean, which rests on these pairs alone and passes over the machine's stalls. */
 export function trimmedEstimate(gains: number[]): Estimate {
-  const sorted = gains.toSorted((one, other) => one - other);
   const cut = Math.floor(TRIMMED_SHARE * gains.length);
-  const kept = sorted.slice(cut, gains.length - cut);
+  const kept = gains.toSorted((one, other) => one - other).slice(cut, gains.length - cut);
   // Among the ties of a coarse timer, trimming would take out the very readings that tell the sides apart.
-  if (cut === 0 || new Set(gains).size <= gains.length / 2 || allEqual(kept)) return plainEstimate(gains);
-  const winsorised = sorted.map((gain) => clamp(gain, Math.min(...kept), Math.max(...kept)));
-  const variance = ((gains.length - 1) * sampleVariance(winsorised)) / (kept.length * (kept.length - 1));
-  return { mean: centreOf(kept), error: Math.sqrt(variance), freedom: kept.length - 1 };
+  const isCoarse = new Set(gains).size <= gains.length / 2 || allEqual(kept);
+  if (cut === 0 || isCoarse || stallsOnOneSide(gains)) return plainEstimate(gains);
+  const winsorised = gains.map((gain) => clamp(gain, kept[0] ?? gain, kept.at(-1) ?? gain));
+  const scale = Math.sqrt((gains.length - 1) / (kept.length * (kept.length - 1)));
+  return { mean: mean(kept), error: scale * standardDeviation(winsorised), freedom: kept.length - 1 };
+}
+
+/** A machine's stalls hit both commits alike. Those that mostly hit the candidate are its own. */
+function stallsOnOneSide(gains: number[]): boolean {
+  const [middle, reach] = [median(gains), STALL * robustDeviation(gains)];
+  const against = gains.filter((gain) => gain < middle - reach).length;
+  return against >= 5 + 3 * gains.filter((gain) => gain > middle + reach).length;
 }
 
 export function plainEstimate(gains: number[]): Estimate {
   const freedom = gains.length - 1;
-  const error =
-    freedom === 0 ? Infinity : allEqual(gains) ? 0 : Math.sqrt(sampleVariance(gains) / gains.length);
-  return { mean: centreOf(gains), error: Number.isNaN(error) ? Infinity : error, freedom };
+  const error = freedom === 0 ? Infinity : standardDeviation(gains) / Math.sqrt(gains.length);
+  return { mean: mean(gains), error, freedom };
 }
 
 /** The gain lies above `low`, and likewise below `high`, but for the probability `chance`. */
@@ -60,7 +70,7 @@ export function boundsOf({ mean, error, freedom }: Estimate, chance: number): { 
 
 /** With its 95% interval. One pair gets none. */
 export function gainOf(estimate: Estimate, pairs: number): Gain {
-  const { low, high } = boundsOf(estimate, 0.025);
+  const { low, high } = boundsOf(estimate, INTERVAL_CHANCE);
   const isBounded = pairs > 1 && Number.isFinite(high - low);
   return { estimate: estimate.mean, low: isBounded ? low : null, high: isBounded ? high : null };
 }
@@ -71,9 +81,7 @@ export function reinedIn(values: number[], deviation: number): number[] {
   return values.map((value) => clamp(value, middle - MOST_PULL * deviation, middle + MOST_PULL * deviation));
 }
 
-/** The mean, free of rounding error where the values agree, and of overflow. */
-export const centreOf = (values: number[]): number =>
-  allEqual(values) ? (values[0] ?? 0) : finite(mean(values) || 0);
-
 export const clamp = (value: number, least: number, most: number): number =>
   Math.max(least, Math.min(most, value));
+
+const robustDeviation = (values: number[]) => MEDIAN_TO_DEVIATION * medianDeviation(values);

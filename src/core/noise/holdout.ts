@@ -1,7 +1,7 @@
-import { median } from 'simple-statistics';
 import type { Goal } from '../goal/goal.js';
 import type { BaselineRecord } from '../ledger/records.js';
-import { allEqual, measuredFloor } from './calibration.js';
+import { measuredFloor } from './calibration.js';
+import { allEqual, median } from './statistics.js';
 
 const AGREEING_READINGS = 3;
 

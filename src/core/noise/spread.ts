@@ -1,4 +1,5 @@
-import { median, rootMeanSquare } from 'simple-statistics';
+import { finite } from '../metric/direction.js';
+import { median, rootMeanSquare } from './statistics.js';
 
 /** The difference between two successive readings of one commit. Slow drift hardly adds to it. */
 export interface Gap {
@@ -39,7 +40,7 @@ export function spreadAt(level: number, gaps: Gap[]): Spread {
 export function gapsOf(readings: number[]): Gap[] {
   return readings.slice(1).map((reading, index) => {
     const before = readings[index] ?? reading;
-    return { size: Math.abs(reading - before), level: (reading + before) / 2 };
+    return { size: finite(Math.abs(reading - before)), level: reading / 2 + before / 2 };
   });
 }
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { calibrate, measuredFloor, wantsBaselineReading } from '../../../src/core/noise/index.js';
+import { calibrate, measuredFloor, wantsBaselineReading } from '../../../src/core/noise/calibration.js';
 
 const SECOND = 1000;
 const MINUTE = 60 * SECOND;
@@ -54,11 +54,10 @@ test('"auto" samples however slow the baseline is', () => {
 test('with no setting, the duration of the baseline chooses the rule and the note says so', () => {
   const quick = calibrate(undefined, [9, 10, 11], MINUTE);
   expect(quick.noise.mode).toBe('sampled');
-  expect(quick.note).toContain('under 2 minutes');
 
   const slow = calibrate(undefined, [9, 10, 11], 5 * MINUTE);
-  expect(slow.noise).toMatchObject({ mode: 'floor', floor: 2 });
-  expect(slow.note).toContain('2 to 15 minutes');
+  expect(slow.noise).toMatchObject({ mode: 'sampled', floor: 2 });
+  expect(slow.note).toContain('confirmed on fresh runs');
 
   const verySlow = calibrate(undefined, [10], 20 * MINUTE);
   expect(verySlow.noise).toMatchObject({ mode: 'floor', floor: 0 });
@@ -73,4 +72,19 @@ test('a measured floor is twice the sample deviation, and exactly 0 without spre
   expect(measuredFloor([-3, 0, 3])).toBe(6);
   expect(measuredFloor([5])).toBe(0);
   expect(measuredFloor([0.1, 0.1, 0.1])).toBe(0);
+});
+
+test('one stall sets no floor, but what happens often is noise', () => {
+  expect(measuredFloor([100, 101, 99, 100, 200, 101, 99, 100, 101, 99])).toBeLessThan(2);
+  expect(measuredFloor([100, 101, 200])).toBeLessThan(2);
+  expect(measuredFloor([100, 101, 200, 100, 200, 101, 99, 200, 101, 99])).toBeGreaterThan(50);
+});
+
+test("the loop's own stopwatch never counts as deterministic", () => {
+  expect(calibrate('auto', [1, 1, 1], SECOND, { isTimed: true }).noise.mode).toBe('sampled');
+});
+
+test('values near the largest double do not overflow', () => {
+  expect(calibrate('auto', [1.7e308, 1.7e308], SECOND).value).toBe(1.7e308);
+  expect(measuredFloor([-3e200, 0, 3e200]) / 6e200).toBeCloseTo(1);
 });

@@ -9,9 +9,19 @@ test("the floor is the holdout's, else the scalar's number, else twice the devia
 });
 
 test("C's tolerance is its floor unless given, and a split that the goal lacks has neither", () => {
-  expect(holdoutFloors(goal(5), [], [1])).toEqual({ b_floor: null, c_floor: 5, c_tolerance: 5 });
+  expect(holdoutFloors(goal(5), [], [1])).toEqual({
+    b_floor: null,
+    c_floor: 5,
+    c_tolerance: 5,
+    b_margin: null,
+    c_margin: 5,
+  });
   expect(holdoutFloors(goal(5, { test_tolerance: 0 }), [], [1]).c_tolerance).toBe(0);
   expect(holdoutFloors(goal(5, { test_tolerance: 1 }), [1], []).c_tolerance).toBeNull();
+});
+
+test('a measured floor is noise, and allows no loss', () => {
+  expect(holdoutFloors(goal('auto'), [1, 2, 3], [1, 2, 3])).toMatchObject({ b_margin: 0, c_margin: 0 });
 });
 
 test('a split is read again only while its floor is in doubt', () => {

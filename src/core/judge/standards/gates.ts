@@ -1,5 +1,5 @@
-import { median } from 'simple-statistics';
 import type { Direction } from '../../metric/direction.js';
+import { median } from '../../noise/statistics.js';
 import { flakyIn, plainFigure, type Evidence, type Measurement, type Move } from '../evidence.js';
 
 /** Do repeated runs of both commits bear out that the candidate passes one of these gates, and the reference doesn't? */

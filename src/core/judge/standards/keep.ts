@@ -3,7 +3,7 @@ import type { Direction } from '../../metric/direction.js';
 import { boundsOf, clamp, pooledEstimate } from '../../noise/estimate.js';
 import type { Spread } from '../../noise/spread.js';
 import { criticalT } from '../../noise/student.js';
-import { gainsOf, hasPairs, nextInPair, pairedFigure, type Move, type Values } from '../evidence.js';
+import { gainsOf, hasPairs, nextInPair, figureFor, type Move, type Values } from '../evidence.js';
 
 /** Is the candidate surely better? Only fresh pairs count, since earlier readings are why it was singled out. */
 export interface KeepQuestion {
@@ -25,7 +25,7 @@ export function judgeKeep({ direction, spread, pairs, chance }: KeepQuestion, va
   if (!hasPairs(values, pairs.least)) return nextInPair(values);
   const gains = gainsOf(direction, values);
   const estimate = pooledEstimate(gains, spread);
-  const figure = pairedFigure(direction, values, estimate);
+  const figure = figureFor(direction, values, estimate);
   const { mean, error, freedom } = estimate;
   if (error === 0) {
     if (mean > 0 && gains.length < Math.min(PAIRS_WITHOUT_SPREAD, pairs.most)) return nextInPair(values);

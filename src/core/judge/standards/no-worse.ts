@@ -1,7 +1,7 @@
 import { betterBy, type Direction } from '../../metric/direction.js';
 import { boundsOf, pooledEstimate } from '../../noise/estimate.js';
 import type { Spread } from '../../noise/spread.js';
-import { gainsOf, hasPairs, nextInPair, pairedFigure, type Move, type Values } from '../evidence.js';
+import { gainsOf, hasPairs, nextInPair, figureFor, type Move, type Values } from '../evidence.js';
 
 /** Is the candidate worse by `margin` at most? */
 export interface NoWorseQuestion {
@@ -28,7 +28,7 @@ export function judgeNoWorse(question: NoWorseQuestion, taken: Values): Move {
   if (!hasPairs(values, pairs.least)) return more();
 
   const estimate = pooledEstimate(gainsOf(direction, values), spread);
-  const figure = pairedFigure(direction, values, estimate);
+  const figure = figureFor(direction, values, estimate);
   const looksWorse = betterBy(direction, figure.to, figure.from, margin);
   const isLast = values.candidate.length >= pairs.most;
   if (estimate.error === 0 || pairs.most === 1) return { answer: looksWorse ? 'no' : 'yes', figure };

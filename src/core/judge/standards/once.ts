@@ -1,6 +1,5 @@
-import { median } from 'simple-statistics';
-import { betterBy, finite, type Direction } from '../../metric/direction.js';
-import { allEqual } from '../../noise/calibration.js';
+import { betterBy, type Direction } from '../../metric/direction.js';
+import { allEqual, median } from '../../noise/statistics.js';
 import { plainFigure, type Move, type Values } from '../evidence.js';
 import { judgeKeep } from './keep.js';
 
@@ -27,7 +26,7 @@ export function judgeOnce({ direction, floor, known, repeats }: OnceQuestion, va
       { ...values, candidate: again },
     );
   }
-  const from = finite(median(references));
+  const from = median(references);
   const isBetter = betterBy(direction, from, first, floor);
   if (isBetter && again.length < repeats) return { measure: 'candidate' };
   return { answer: isBetter ? 'yes' : 'no', figure: plainFigure(direction, from, first) };

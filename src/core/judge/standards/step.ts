@@ -1,8 +1,16 @@
-import { median } from 'simple-statistics';
-import { finite, gain, improvedBy, type Direction } from '../../metric/direction.js';
-import { centreOf, gainOf, pooledEstimate, reinedIn, type Estimate } from '../../noise/estimate.js';
+import { gain, type Direction } from '../../metric/direction.js';
+import { pooledEstimate, reinedIn, type Estimate } from '../../noise/estimate.js';
 import { gapsOf, spreadAt, type Gap, type Spread } from '../../noise/spread.js';
-import { gainsOf, hasPairs, nextInPair, type Decision, type Move, type Values } from '../evidence.js';
+import { mean, median } from '../../noise/statistics.js';
+import {
+  figureFor,
+  gainsOf,
+  hasPairs,
+  nextInPair,
+  type Decision,
+  type Move,
+  type Values,
+} from '../evidence.js';
 
 /** Is the candidate probably better, and so worth building on? A wrong yes is caught before the branch. */
 export interface StepQuestion {
@@ -12,62 +20,97 @@ export interface StepQuestion {
   known: number[];
   age: number;
   gaps: Gap[];
+  /** By how much a candidate has lately moved the metric, on average. */
+  effect?: number;
   /** The most evaluations to spend. */
   budget: number;
   /** What the same change showed when it was compared with another commit. */
   earlier: { mean: number; error: number } | null;
 }
 
-// bench/nights.js shows what a change to any of these does to a night's gain. Leads are in standard errors.
+// `npm run bench -- noise` shows what a change to any of these does to a night's gain.
 /** With this many evaluations to spend, pairs are affordable, and they are proof against a changing load. */
 export const PAIRED_FROM = 12;
-const SURE_LEAD = 2.4;
-const LAST_LEAD = { paired: 1.5, unpaired: 0.9 };
-const BENEFIT_OF_DOUBT = { paired: 1.3, unpaired: 0.6 };
+/** With this many, the reference is read for each candidate. With fewer, for one candidate in `STALE_AFTER`. */
+const REREAD_FROM = 4;
 const STALE_AFTER = 8;
+/** In deviations: readings that lie this far apart are no mere noise, but a stall or a change of load. */
+const FAR_APART = 3.5;
+
+/** By how many standard errors a step must lead once its budget is spent. */
+const LEAD = {
+  withTwoEvaluations: 0.75,
+  perDoubling: 0.27,
+  /** More, for a decision before then, since each look is another chance for luck. */
+  early: 1,
+  /** More, where ideas move the metric by over `LARGE_EFFECT` deviations: a slight lead is then mostly luck. */
+  amongLargeEffects: 0.5,
+};
+const LARGE_EFFECT = 2;
+/** In standard errors: the benefit of the doubt that keeps a candidate in the running. */
+const DOUBT_PER_DOUBLING = 0.3;
 
 export function judgeStep(question: StepQuestion, values: Values): Move {
   const { direction, known, budget, earlier } = question;
-  const way = budget >= PAIRED_FROM ? 'paired' : 'unpaired';
-  const references = way === 'paired' ? values.reference : [...known, ...values.reference];
-  if (values.candidate.length === 0) return { measure: 'candidate' };
-  if (references.length === 0) return { measure: 'reference' };
-  if (way === 'paired' && !hasPairs(values, 2)) return nextInPair(values);
+  const { candidate, reference } = values;
+  const isPaired = budget >= PAIRED_FROM;
+  if (candidate.length === 0) return { measure: 'candidate' };
+  if (isPaired && !hasPairs(values, 2)) return nextInPair(values);
+  const isStale = budget >= REREAD_FROM || question.age >= STALE_AFTER || known.length === 0;
+  if (isStale && reference.length === 0) return { measure: 'reference' };
 
-  const from = finite(median(references));
-  const gaps = [...question.gaps, ...gapsOf(values.reference), ...gapsOf(values.candidate)];
-  const spread = spreadAt(from, gaps);
-  const own =
-    way === 'paired'
-      ? pooledEstimate(gainsOf(direction, values), spread)
-      : unpairedEstimate(direction, { ...values, reference: references }, spread);
+  const level = median(reference.length > 0 ? reference : known);
+  const spread = spreadAt(level, [...question.gaps, ...gapsOf(reference), ...gapsOf(candidate)]);
+  const hasLoadChanged = known.length > 0 && Math.abs(level - median(known)) > FAR_APART * spread.deviation;
+  // It takes three readings to tell that from a stall.
+  if (!isPaired && hasLoadChanged && reference.length < 3) return { measure: 'reference' };
+  if (budget >= REREAD_FROM && mayHoldStall(values, spread))
+    return isPaired ? nextInPair(values) : { measure: 'candidate' };
+
+  const used = isPaired || hasLoadChanged ? values : { candidate, reference: [...known, ...reference] };
+  const own = isPaired
+    ? pooledEstimate(gainsOf(direction, used), spread)
+    : unpairedEstimate(direction, used, spread);
   const estimate = earlier ? combined(own, earlier) : own;
-  const { mean, error } = estimate;
-  const decide = (answer: Decision['answer']): Decision => ({
-    answer,
-    figure: {
-      from,
-      to: improvedBy(direction, from, mean),
-      gain: gainOf(estimate, Math.min(values.candidate.length, values.reference.length)),
-      error: Number.isFinite(error) ? error : null,
-    },
-  });
+  const answer = answerFor(question, estimate, spread, candidate.length + reference.length);
+  if (answer)
+    return {
+      answer,
+      figure: figureFor(direction, used, estimate, Math.min(candidate.length, reference.length)),
+    };
+  if (isPaired) return nextInPair(values);
+  return { measure: used.reference.length < candidate.length ? 'reference' : 'candidate' };
+}
 
-  const spent = values.candidate.length + values.reference.length;
-  const isStale = way === 'unpaired' && question.age >= STALE_AFTER && values.reference.length === 0;
-  if (isStale) return { measure: 'reference' };
-  if (mean > SURE_LEAD * error) return decide('yes');
-  if (spent >= budget) return decide(mean > LAST_LEAD[way] * error ? 'yes' : mean > 0 ? 'unsettled' : 'no');
+/** The more evaluations there are to spend, the surer a step must be, and the longer a doubtful one is given. */
+function answerFor(
+  { budget, effect = 0 }: StepQuestion,
+  { mean, error }: Estimate,
+  { deviation }: Spread,
+  spent: number,
+): Decision['answer'] | null {
+  const doublings = Math.log2(budget / 2);
+  const lead =
+    LEAD.withTwoEvaluations +
+    LEAD.perDoubling * doublings +
+    (effect > LARGE_EFFECT * deviation ? LEAD.amongLargeEffects : 0);
+  const isLast = spent >= budget;
+  if (mean > (isLast ? lead : lead + LEAD.early) * error) return 'yes';
   // No use in going on if even a hopeful view of it would fall short once the budget is spent.
-  const lastError = error * Math.sqrt(spent / budget);
-  if (mean + BENEFIT_OF_DOUBT[way] * error <= LAST_LEAD[way] * lastError)
-    return decide(mean > 0 ? 'unsettled' : 'no');
-  if (way === 'paired') return nextInPair(values);
-  return { measure: references.length < values.candidate.length ? 'reference' : 'candidate' };
+  const hoped = mean + DOUBT_PER_DOUBLING * doublings * error;
+  if (!isLast && hoped > lead * error * Math.sqrt(spent / budget)) return null;
+  return mean > 0 ? 'unsettled' : 'no';
+}
+
+/** One reading may be a stall, and so may either of two that lie far apart. */
+function mayHoldStall({ candidate, reference }: Values, { deviation }: Spread): boolean {
+  const areApart = (side: number[]) =>
+    side.length === 2 && gapsOf(side).some(({ size }) => size > FAR_APART * Math.SQRT2 * deviation);
+  return candidate.length === 1 || (candidate.length === 2 && [candidate, reference].some(areApart));
 }
 
 function unpairedEstimate(direction: Direction, { candidate, reference }: Values, spread: Spread): Estimate {
-  const [from = 0, to = 0] = [reference, candidate].map((side) => centreOf(reinedIn(side, spread.deviation)));
+  const [from = 0, to = 0] = [reference, candidate].map((side) => mean(reinedIn(side, spread.deviation)));
   const error = spread.deviation * Math.sqrt(1 / candidate.length + 1 / reference.length);
   return { mean: gain(direction, from, to), error, freedom: spread.freedom };
 }
@@ -80,6 +123,6 @@ function combined(own: Estimate, earlier: { mean: number; error: number }): Esti
   return {
     ...own,
     mean: weight * own.mean + (1 - weight) * earlier.mean,
-    error: (own.error * earlier.error) / apart,
+    error: own.error * (earlier.error / apart),
   };
 }
