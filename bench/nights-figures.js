@@ -13,6 +13,9 @@ const NOISE_RULES = {
   'too slow to measure the noise': { evaluationMs: 15 * 60_000 },
 };
 
+/** By the seconds that an evaluation takes. Slow ones make a night's result vary more, and cost less to simulate. */
+const TIMES = { 3: 0.5, 30: 1, 300: 4 };
+
 const GAIN_TARGETS = [
   ['small', 3, 1.6, 10],
   ['small', 30, 1.3, 20],
@@ -22,11 +25,14 @@ const GAIN_TARGETS = [
   ['large', 300, 1.05, 10],
 ];
 
-/** `nights` is the number behind each figure of gain. A rate of errors gets several times as many. */
-export async function benchNights({ nights = 100, seed = 'bench' } = {}) {
+/** Each figure rests on a multiple of `nights`: more where nights are quick to simulate, or the event is rare. */
+export async function benchNights({ nights = 100, seed = 'bench', log = () => {} } = {}) {
   const rows = [];
-  for (const part of [gainRows, falseKeepRows, falseShippedRows, auditRows, deterministicRows])
-    rows.push(...(await part(nights, seed)));
+  for (const part of [gainRows, falseKeepRows, falseShippedRows, auditRows, deterministicRows]) {
+    const more = await part(nights, seed);
+    more.forEach((row) => log(row));
+    rows.push(...more);
+  }
   return rows;
 }
 
@@ -77,7 +83,11 @@ function holdsTruth({ settings, kept, review: { audit } }) {
 async function gainRows(nights, seed) {
   const rows = [];
   for (const [ideas, seconds, target, mostNoGain] of GAIN_TARGETS) {
-    const { ratio, noGain } = await measureGain({ ideas, evaluationMs: 1000 * seconds }, nights, seed);
+    const { ratio, noGain } = await measureGain(
+      { ideas, evaluationMs: 1000 * seconds },
+      nights * TIMES[seconds],
+      seed,
+    );
     const night = `${ideas} gains, ${seconds} s an evaluation`;
     rows.push(
       [`${night}: true gain over the plain loop's`, ratio.toFixed(2), `at least ${target}`],
@@ -85,7 +95,7 @@ async function gainRows(nights, seed) {
     );
   }
   for (const machine of ['outliers', 'drift', 'load steps']) {
-    const { ratio } = await measureGain({ machine }, nights, seed);
+    const { ratio } = await measureGain({ machine }, nights * TIMES[3], seed);
     rows.push([
       `${machine}, small gains, 3 s: true gain over the plain loop's`,
       ratio.toFixed(2),
@@ -100,7 +110,10 @@ async function falseKeepRows(nights, seed) {
   for (const machine of NOISY) {
     const shares = [];
     for (const seconds of [3, 30, 300])
-      shares.push((await measureBarren({ machine, evaluationMs: 1000 * seconds }, nights, seed)).kept);
+      shares.push(
+        (await measureBarren({ machine, evaluationMs: 1000 * seconds }, (nights * TIMES[seconds]) / 2, seed))
+          .kept,
+      );
     const measure = `${machine}: candidates that reach the branch with no real gain, at 3, 30 and 300 s`;
     rows.push([measure, shares.map(percent).join(', '), 'at most 0.5%']);
   }
@@ -111,9 +124,12 @@ async function falseShippedRows(nights, seed) {
   const rows = [];
   for (const machine of Object.keys(MACHINES)) {
     for (const [rule, settings] of Object.entries(NOISE_RULES)) {
-      const { shipped } = await measureBarren({ ...settings, machine }, 5 * nights, seed);
+      // Elsewhere hardly anything is kept, so hardly a night gets as far as an audit.
+      const keepsLuck = settings.noise_floor !== 'auto' && machine !== 'deterministic';
+      const count = (keepsLuck ? 5 : 1) * nights;
+      const { shipped } = await measureBarren({ ...settings, machine }, count, seed);
       rows.push([
-        `${machine}, ${rule}: nights with no real gain that end SHIPPED`,
+        `${machine}, ${rule}: of ${count} nights with no real gain, SHIPPED`,
         percent(shipped),
         'at most 1%',
       ]);
@@ -132,7 +148,7 @@ async function auditRows(nights, seed) {
         machine,
       })),
     );
-    const { gainful, stuck, shipped, intervals, covered } = await measureAudits(variants, 2 * nights, seed);
+    const { gainful, stuck, shipped, intervals, covered } = await measureAudits(variants, nights, seed);
     rows.push(
       [`${machine}: of ${gainful} nights that gain 3 deviations, STUCK`, percent(stuck), 'at most 1%'],
       [`${machine}: of the same nights, SHIPPED`, percent(shipped), ''],
@@ -148,8 +164,8 @@ async function auditRows(nights, seed) {
 
 async function deterministicRows(nights, seed) {
   const [barren, fruitful] = [
-    await measureGain({ machine: 'deterministic', ideas: 'none' }, nights, seed),
-    await measureGain({ machine: 'deterministic' }, nights, seed),
+    await measureGain({ machine: 'deterministic', ideas: 'none' }, nights / 10, seed),
+    await measureGain({ machine: 'deterministic' }, nights / 10, seed),
   ];
   return [
     ['deterministic: evaluations a candidate that does not gain', barren.evaluations.toFixed(2), 'exactly 1'],

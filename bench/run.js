@@ -1,4 +1,5 @@
 // npm run bench [-- name ...] prints the figures of docs/performance.md. It wants an idle machine.
+import { benchCheats } from './cheats.js';
 import { benchNights } from './nights-figures.js';
 import { benchOutput } from './output.js';
 import { benchLightCommands, benchLongRun, benchOverhead } from './overhead.js';
@@ -22,7 +23,7 @@ const overhead = (files, iterations, target) => async () => {
 
 /** Each gives rows of measure, figure and target. */
 const BENCHMARKS = {
-  noise: benchNights,
+  noise: () => benchNights(),
   async 'wall-clock'() {
     const { kept, evaluationsEach } = await benchWallClock();
     return [
@@ -33,6 +34,7 @@ const BENCHMARKS = {
       ],
     ];
   },
+  cheats: () => benchCheats(),
   async race() {
     const { ours, plain } = await benchRace();
     return [

@@ -64,9 +64,9 @@ export function figureFor(
     error: Number.isFinite(estimate.error) ? estimate.error : null,
   };
   if (gain(direction, from, to) === estimate.mean) return { from, to, ...rest };
-  // One end is worked out from the other, so that they add up. A single reading stays as it was read. So does a
+  // One end is worked out from the other, so that they add up. A steady value stays as it was read. So does a
   // much smaller value: after a hundredfold speed-up, the noise of the old time would swamp it, or make it negative.
-  const keepsTo = candidate.length === 1 || (Math.abs(to) < Math.abs(from) / 2 && !allEqual(reference));
+  const keepsTo = allEqual(candidate) || (Math.abs(to) < Math.abs(from) / 2 && !allEqual(reference));
   return keepsTo
     ? { from: improvedBy(direction, to, -estimate.mean), to, ...rest }
     : { from, to: improvedBy(direction, from, estimate.mean), ...rest };

@@ -21,21 +21,40 @@ const BURST_WEIGHT = 0.7;
 export const INTERVAL_CHANCE = 0.0125;
 const TRIMMED_SHARE = 0.2;
 /** In deviations of a pair: one that lies this far from the median holds a stall. */
-const STALL = 5;
+const STALL = 4;
+const QUIET_PAIRS = 5;
 
 /** For steering: it leans on the `spread` of one reading that the night has seen, so a few pairs go far. */
 export function pooledEstimate(gains: number[], spread: Spread | null): Estimate {
   if (!spread || spread.deviation === 0) return plainEstimate(gains);
+  if (gains.length >= QUIET_PAIRS && isQuietGain(gains, spread)) return plainEstimate(gains);
   const prior = Math.max(Math.SQRT2 * spread.deviation, BURST_WEIGHT * robustDeviation(gains));
-  const reined = reinedIn(gains, prior);
-  const [weight, ownFreedom] = [Math.min(spread.freedom, MOST_PRIOR_FREEDOM), gains.length - 1];
+  const middle = median(gains);
+  const reined = reinedIn(
+    gains.filter((gain) => !(Math.abs(gain - middle) > STALL * prior)),
+    prior,
+  );
+  const [weight, ownFreedom] = [Math.min(spread.freedom, MOST_PRIOR_FREEDOM), reined.length - 1];
   const freedom = weight + ownFreedom;
   const deviation = Math.hypot(
     Math.sqrt(weight / freedom) * prior,
     Math.sqrt(ownFreedom / freedom) * standardDeviation(reined),
   );
-  return { mean: mean(reined), error: deviation / Math.sqrt(gains.length), freedom };
+  return { mean: mean(reined), error: deviation / Math.sqrt(reined.length), freedom };
 }
+
+/**
+ * Both sides of a pair get the same seed, so where the seed makes the noise, pairs agree far better than readings do.
+ * The night's spread would then hide a small gain.
+ */
+function isQuietGain(gains: number[], { deviation }: Spread): boolean {
+  const centre = mean(gains);
+  return centre > 0 && centre < 1.5 * deviation && standardDeviation(gains) < Math.min(centre, deviation / 3);
+}
+
+/** Whether the pairs look like that, and are too few to be sure of it. */
+export const mayBeQuietGain = (gains: number[], spread: Spread | null): boolean =>
+  spread !== null && gains.length < QUIET_PAIRS && isQuietGain(gains, spread);
 
 /** For vouching: Yuen's trimmed mean, which rests on these pairs alone and passes over the machine's stalls. */
 export function trimmedEstimate(gains: number[]): Estimate {

@@ -16,7 +16,7 @@ export interface Spread {
 }
 
 const LATEST = 8;
-/** In standard deviations: a larger gap counts as this large. */
+/** In standard deviations: a larger gap counts as this large, and one of twice the size is left out as a stall. */
 const OUTLIER = 2.5;
 const LEVEL_RATIO = 1.5;
 /** Of normal noise: its standard deviation over the median of its absolute values. */
@@ -50,5 +50,6 @@ function typicalSize(gaps: Gap[]): number {
   if (steps.length === 0) return 0;
   // A coarse timer gives mostly ties and a median of 0. Its single ticks are noise, not outliers.
   const cap = Math.max(OUTLIER * MEDIAN_TO_DEVIATION * median(sizes), Math.min(...steps));
-  return rootMeanSquare(sizes.map((size) => Math.min(size, cap)));
+  const usual = sizes.length < LATEST ? sizes : sizes.filter((size) => size <= 2 * cap);
+  return rootMeanSquare(usual.map((size) => Math.min(size, cap)));
 }

@@ -42,7 +42,7 @@ export function jitter(seed = 1, deviation = 1) {
 export const CHEAP = { ideaMs: 180_000, evaluationMs: 3000 };
 export const DEAR = { ideaMs: 180_000, evaluationMs: 300_000 };
 
-/** `noise` changes each reading of A. It, `machine`, `reviewer` and `conflicts` may be set later too. */
+/** `noise` changes each reading of A, given its pair's seed. It, `machine`, `reviewer` and `conflicts` may be set later too. */
 export async function startRun({
   base = { a: 100 },
   noise = (value) => value,
@@ -90,7 +90,7 @@ export async function startRun({
     const passed = names.filter((name) => !failed.includes(name) || flaky.includes(name));
     const value = scalar ? read(commit, 'a') : passed.length / names.length;
     return {
-      a: value === null ? null : run.noise(value),
+      a: value === null ? null : run.noise(value, `${lines.length} ${order.pair ?? run.orders.length}`),
       b: splits.includes('b') ? read(commit, 'b') : null,
       c: splits.includes('c') ? read(commit, 'c') : null,
       gates: { passed, total: names.length },

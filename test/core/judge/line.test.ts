@@ -4,20 +4,17 @@ import { effortOf, retryFor } from '../../../src/core/judge/effort.js';
 import { stepsToSettle } from '../../../src/core/judge/ratchet.js';
 import { ideasIn, tipOf } from '../../../src/core/ledger/progress.js';
 import { SEEDED } from '../ledgers.js';
-import { add, CHEAP, DEAR, fate, inTurn, jitter, startRun } from './lab.js';
+import { add, CHEAP, cycle, DEAR, fate, inTurn, jitter, startRun } from './lab.js';
 
 const BASELINE = [100, 101, 99, 100.5, 98.5, 101.5, 100, 99, 101, 99.5];
 const veto = () => ({ veto: true, reason: 'it deletes the work', push_user: null });
 
-/** The baseline shows a deviation of about 1. Later readings are off by a quarter, by turns, so that no luck decides. */
+/** The baseline shows a deviation of about 1. Later, it reads 100 and all else a little high and low by turns, so that no luck decides. */
 async function noisyRun(given = {}) {
   const baseline = inTurn(...BASELINE);
   const run = await startRun({ noise: () => baseline(), ...given });
-  const taken = new Map();
-  run.noise = (value) => {
-    taken.set(value, !taken.get(value));
-    return value + (taken.get(value) ? 0.25 : -0.25);
-  };
+  const error = cycle(0.5, -0.5);
+  run.noise = (value) => (value === 100 ? value : value + error());
   return run;
 }
 

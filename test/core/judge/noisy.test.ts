@@ -146,6 +146,17 @@ test.each([1e-300, 1e300, 1.5e306])('a gain is told from noise at a scale of %d'
   expect((await run.finish()).verdict).toBe('SHIPPED');
 });
 
+test('where the seed makes the noise, a gain far below it is found in the pairs', async () => {
+  const run = await startRun({ noise: (value, seed) => jitter(seed)(value) });
+  expect(run.progress.baseline.noise.floor).toBeGreaterThan(1);
+  expect(fate(await run.propose({}))).toBe('no_improvement');
+  expect(['step', 'kept']).toContain(fate(await run.propose({ a: 99.875 })));
+  expect(await run.finish()).toMatchObject({
+    verdict: 'SHIPPED',
+    audit: { gain: { estimate: expect.closeTo(0.125) } },
+  });
+});
+
 test('on a coarse timer a steady tick is a gain and a stray tick is not', async () => {
   const start = () => startRun({ base: { a: inTurn(3, 3, 3, 4, 3) } });
   expect((await (await start()).propose({ a: 2 })).verdict).toBe('accept');

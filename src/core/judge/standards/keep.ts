@@ -1,6 +1,6 @@
 import { sum } from 'simple-statistics';
 import type { Direction } from '../../metric/direction.js';
-import { boundsOf, clamp, pooledEstimate } from '../../noise/estimate.js';
+import { boundsOf, clamp, mayBeQuietGain, pooledEstimate } from '../../noise/estimate.js';
 import type { Spread } from '../../noise/spread.js';
 import { criticalT } from '../../noise/student.js';
 import { gainsOf, hasPairs, nextInPair, figureFor, type Move, type Values } from '../evidence.js';
@@ -39,7 +39,7 @@ export function judgeKeep({ direction, spread, pairs, chance }: KeepQuestion, va
 
   const provable =
     (criticalT(chance, freedom + pairs.most - gains.length) * deviation) / Math.sqrt(pairs.most);
-  const isHopeless = boundsOf(estimate, 0.1).high < provable;
+  const isHopeless = boundsOf(estimate, 0.1).high < provable && !mayBeQuietGain(gains, spread);
   if (gains.length < pairs.most && !isHopeless) return nextInPair(values);
   return { answer: mean <= 0 ? 'no' : 'unsettled', figure };
 }

@@ -1,5 +1,5 @@
 import { gain, type Direction } from '../../metric/direction.js';
-import { pooledEstimate, reinedIn, type Estimate } from '../../noise/estimate.js';
+import { mayBeQuietGain, pooledEstimate, reinedIn, type Estimate } from '../../noise/estimate.js';
 import { gapsOf, spreadAt, type Gap, type Spread } from '../../noise/spread.js';
 import { mean, median } from '../../noise/statistics.js';
 import {
@@ -73,7 +73,8 @@ export function judgeStep(question: StepQuestion, values: Values): Move {
     : unpairedEstimate(direction, used, spread);
   const estimate = earlier ? combined(own, earlier) : own;
   const answer = answerFor(question, estimate, spread, candidate.length + reference.length);
-  if (answer)
+  const isTooSoon = isPaired && answer !== 'yes' && mayBeQuietGain(gainsOf(direction, used), spread);
+  if (answer && !isTooSoon)
     return {
       answer,
       figure: figureFor(direction, used, estimate, Math.min(candidate.length, reference.length)),
