@@ -11,7 +11,7 @@ import { compareIn, drop, reject, restOn, spreadIn, type Trial } from './trial.j
 /** Of a false confirmation, at each look of a line's first test. Later tests share as much again between them. */
 const CHANCE = 0.003;
 /** A longer line is too much for one review, and too much to lose. */
-const MOST_STEPS = 12;
+const MOST_STEPS = 20;
 
 /**
  * Whether the steps and the candidate together are confirmed against the incumbent. If they are, the record lists the

@@ -75,8 +75,10 @@ export function findingsOf(claim: Claim, evidence: Evidence): Findings {
   );
   const split = (name: 'b' | 'c') => {
     const [margin, values] = [margins[name], valuesOf(evidence, (reading) => reading[name])];
-    // A hidden split may be of another size, so it is expected to gain the same share as A.
-    const expected = a ? a.gain.estimate * Math.abs((values.reference[0] ?? 0) / a.from) : 0;
+    // A hidden split may be of another size, so it is expected to gain the same share as A, if that began well off zero.
+    const [from, estimate] = [a?.from ?? 0, a?.gain.estimate ?? 0];
+    const scale = Math.abs(from) > Math.abs(estimate) ? Math.abs((values.reference[0] ?? 0) / from) : 1;
+    const expected = scale * estimate;
     const isSteady = noise === 'deterministic' && !claim.night?.noisySplits.includes(name);
     const test = { chance: CHANCE.others, tiesNeeded: isSteady ? 1 : 3, expected };
     return margin === null ? null : find(direction, values, { ...test, margin });

@@ -1,3 +1,4 @@
+import { finite } from '../metric/direction.js';
 import type { RejectGate } from '../ledger/records.js';
 import type { Verdict } from '../review/review.js';
 import { count, oneLine, printable, shellWord } from '../text.js';
@@ -174,7 +175,11 @@ export const describePhase = (phase: Phase): string => PHASES[phase];
 /** Two values and their difference, rounded at one decimal place so that they add up as printed. */
 export function formatMovement(from: number, to: number): { from: string; to: string; change: string } {
   const round = rounding(from, to);
-  return { from: String(round(from)), to: String(round(to)), change: signed(round(round(to) - round(from))) };
+  return {
+    from: String(round(from)),
+    to: String(round(to)),
+    change: signed(round(finite(round(to) - round(from)))),
+  };
 }
 
 /** The bounds of that difference, at the same decimal place. */

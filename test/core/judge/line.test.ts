@@ -4,7 +4,7 @@ import { effortOf, retryFor } from '../../../src/core/judge/effort.js';
 import { stepsToSettle } from '../../../src/core/judge/ratchet.js';
 import { ideasIn, tipOf } from '../../../src/core/ledger/progress.js';
 import { SEEDED } from '../ledgers.js';
-import { add, CHEAP, cycle, DEAR, fate, inTurn, jitter, startRun } from './lab.js';
+import { add, CHEAP, DEAR, fate, inTurn, jitter, startRun } from './lab.js';
 
 const BASELINE = [100, 101, 99, 100.5, 98.5, 101.5, 100, 99, 101, 99.5];
 const veto = () => ({ veto: true, reason: 'it deletes the work', push_user: null });
@@ -13,8 +13,11 @@ const veto = () => ({ veto: true, reason: 'it deletes the work', push_user: null
 async function noisyRun(given = {}) {
   const baseline = inTurn(...BASELINE);
   const run = await startRun({ noise: () => baseline(), ...given });
-  const error = cycle(0.5, -0.5);
-  run.noise = (value) => (value === 100 ? value : value + error());
+  const isHigh = new Map();
+  run.noise = (value) => {
+    isHigh.set(value, !isHigh.get(value));
+    return value === 100 ? value : value + (isHigh.get(value) ? 0.3 : -0.3);
+  };
   return run;
 }
 
@@ -81,7 +84,7 @@ describe('provisional steps', () => {
 
   test('get one last test only, where it settles nothing', async () => {
     const run = await noisyRun(DEAR);
-    await run.propose({ a: inTurn(90, 99.5) });
+    await run.propose({ a: inTurn(90, 99.9) });
     expect(await run.settle()).toMatchObject({ verdict: 'reject', dropped: [] });
     expect([run.steps(), stepsToSettle(run.progress)]).toEqual([[1], []]);
   });
