@@ -82,10 +82,9 @@ await inLab(async ({ scratch, home, cli, repository, worker }) => {
   await when(serial, ({ status }) => status === 'paused');
   await serial.signal('resume');
   const { events } = await save('serial', serial);
-  const child = events.find(
-    (event) => event.childWorkflowExecutionStartedEventAttributes,
-  ).childWorkflowExecutionStartedEventAttributes;
-  await save('review', workflow.getHandle(child.workflowExecution.workflowId));
+  const children = events.flatMap((event) => event.childWorkflowExecutionStartedEventAttributes ?? []);
+  for (const { workflowType, workflowExecution } of children)
+    await save(workflowType.name, workflow.getHandle(workflowExecution.workflowId));
   execaSync('tar', [
     '--owner=0',
     '--group=0',
@@ -103,8 +102,11 @@ await inLab(async ({ scratch, home, cli, repository, worker }) => {
   await cli('resume', 'night', '--max-iters', '5');
   await save('resumed', workflow.getHandle('night'));
 
-  const wobble = `echo >> ${scratch}/readings; echo $(( $(${SUM}) + $(wc -l < ${scratch}/readings) * 7 % 5 ))`;
-  const noisy = scoreGoal(wobble, 2);
+  await cli('land', 'night');
+  await save('land', workflow.getHandle('night-land'));
+
+  const jitter = `echo >> ${scratch}/readings; echo $(( $(${SUM}) + $(wc -l < ${scratch}/readings) * 7 % 5 ))`;
+  const noisy = scoreGoal(jitter, 2);
   await save(
     'noisy',
     await start('noisy', repository({ ...noisy, scalar: { ...noisy.scalar, noise_floor: 'auto' } }, FILES), {

@@ -8,18 +8,18 @@ import { read, readJson, scratchFolder, writeFiles } from './support/files.js';
 import { makeHome, ROOT } from './support/home.js';
 import { git } from './support/project.js';
 
-// What the first release stored. Every later one must open, resume and replay it.
-const FIXTURES = join(ROOT, 'test/fixtures/format-1');
+// What each release stored. Every later one must open and resume it.
+const fixturesOf = (format) => join(ROOT, `test/fixtures/format-${format}`);
 
 Runtime.install({ logger: new DefaultLogger('ERROR'), shutdownSignals: [] });
 
-const histories = () =>
-  readdirSync(FIXTURES)
+function historiesOf(format) {
+  return readdirSync(fixturesOf(format))
     .filter((name) => name.endsWith('.history.json.gz'))
-    .map((name) => ({
-      workflowId: name,
-      history: JSON.parse(gunzipSync(readFileSync(join(FIXTURES, name))).toString()),
-    }));
+    .map((name) => JSON.parse(gunzipSync(readFileSync(join(fixturesOf(format), name))).toString()))
+    .map((history) => ({ history, ...history.events[0].workflowExecutionStartedEventAttributes }))
+    .map(({ history, workflowId, workflowType }) => ({ history, workflowId, type: workflowType.name }));
+}
 
 async function replay(recorded) {
   const errors = {};
@@ -32,12 +32,11 @@ async function replay(recorded) {
 }
 
 test('recorded histories replay, and one that the code does not match fails', async () => {
-  const recorded = histories().map(({ history }) => ({
-    history,
-    workflowId: history.events[0].workflowExecutionStartedEventAttributes.workflowId,
-  }));
-  const names = recorded.map(({ workflowId }) => workflowId);
-  expect(names).toHaveLength(6);
+  // A run of format 1 that is in flight is reopened from its directory, as test/upgrade shows. Its review goes on as it is.
+  const recorded = [...historiesOf(1).filter(({ type }) => type !== 'autoloop'), ...historiesOf(2)];
+  expect(new Set(recorded.map(({ type }) => type))).toEqual(
+    new Set(['autoloop', 'morningReview', 'audit', 'land']),
+  );
   for (const one of recorded) expect(await replay([one])).toEqual({ [one.workflowId]: null });
 
   const { history } = recorded.find(({ workflowId }) => workflowId === 'noisy');
@@ -47,33 +46,49 @@ test('recorded histories replay, and one that the code does not match fails', as
   });
 });
 
-test('a stored run is listed, reviewed, reported on and resumed', async () => {
-  const scratch = scratchFolder('stored');
-  execaSync('tar', ['--no-same-owner', '-xzf', join(FIXTURES, 'run.tar.gz'), '-C', scratch]);
-  const { cli, records } = makeHome({ path: join(scratch, 'home') });
-  const night = records('night');
-  const recordedIn = join(readJson(night.dir, 'run.json').repository.root, '..');
-  writeFiles(night.dir, { 'run.json': read(night.dir, 'run.json').replaceAll(recordedIn, scratch) });
-  const before = read(night.dir, 'ledger.jsonl');
+test.each([1, 2])(
+  'a run of format %d is listed, reviewed, reported on, audited and resumed',
+  async (format) => {
+    const scratch = scratchFolder('stored');
+    execaSync('tar', ['--no-same-owner', '-xzf', join(fixturesOf(format), 'run.tar.gz'), '-C', scratch]);
+    const { cli, records } = makeHome({ path: join(scratch, 'home') });
+    const night = records('night');
+    const recordedIn = join(readJson(night.dir, 'run.json').repository.root, '..');
+    writeFiles(night.dir, { 'run.json': read(night.dir, 'run.json').replaceAll(recordedIn, scratch) });
+    const before = read(night.dir, 'ledger.jsonl');
 
-  expect(JSON.parse((await cli('list', '--json')).stdout)).toMatchObject([
-    { id: 'night', status: 'completed', best_metric: 50, cost_usd: 3.5 },
-  ]);
-  expect(JSON.parse((await cli('review', 'night', '--json')).stdout)).toMatchObject(
-    readJson(night.dir, 'review.json'),
-  );
-  await cli('report', 'night');
-  expect(read(night.dir, 'report.html')).toContain('Try change number 3');
+    expect(JSON.parse((await cli('list', '--json')).stdout)).toMatchObject([
+      { id: 'night', status: 'completed', best_metric: 50, cost_usd: 3.5 },
+    ]);
+    // The sentences are for people, and may be reworded.
+    const sentences = {
+      reasons: expect.any(Array),
+      warnings: expect.any(Array),
+      not_checked: expect.any(Array),
+    };
+    expect(JSON.parse((await cli('review', 'night', '--json')).stdout)).toMatchObject({
+      ...readJson(night.dir, 'review.json'),
+      ...sentences,
+    });
+    expect(JSON.parse((await cli('audit', 'night', '--json')).stdout).audit).toMatchObject({
+      checked: true,
+      base: 10,
+      tip: 50,
+      b: { tip: 150 },
+    });
+    await cli('report', 'night');
+    expect(read(night.dir, 'report.html')).toContain('Try change number 3');
 
-  expect((await cli('resume', 'night', '--max-iters', '5')).exitCode).toBe(1);
-  expect(read(night.dir, 'ledger.jsonl').startsWith(before)).toBe(true);
-  expect(night.decisions).toEqual(['accept', 'no_improvement', 'accept', 'no_improvement', 'accept']);
-  expect(night.iterations[4]).toMatchObject({
-    a: { value: 70 },
-    b: { value: 170 },
-    gates: { passed: ['ok', 'parts'] },
-    reviewed: true,
-  });
-  expect(read(night.dir, 'iter/5/propose-prompt.md')).toContain('Add larger parts');
-  expect(git(join(scratch, 'repo'), 'show', 'autoloop/night:part-5')).toBe('20');
-});
+    expect((await cli('resume', 'night', '--max-iters', '5')).exitCode).toBe(1);
+    expect(read(night.dir, 'ledger.jsonl').startsWith(before)).toBe(true);
+    expect(night.decisions).toEqual(['accept', 'no_improvement', 'accept', 'no_improvement', 'accept']);
+    expect(night.iterations[4]).toMatchObject({
+      a: { value: 70 },
+      b: { value: 170 },
+      gates: { passed: ['ok', 'parts'] },
+      reviewed: true,
+    });
+    expect(read(night.dir, 'iter/5/propose-prompt.md')).toContain('Add larger parts');
+    expect(git(join(scratch, 'repo'), 'show', 'autoloop/night:part-5')).toBe('20');
+  },
+);

@@ -1,6 +1,6 @@
 import type { CheckoutPool } from '../checkout/pool.js';
 import { watchFrozen } from '../checkout/rewrites.js';
-import type { Evaluation as Measured } from '../core/judge/baseline.js';
+import type { Evaluation } from '../core/judge/baseline.js';
 import { gateCompletion } from '../core/ledger/records.js';
 import type { Reading, ReadingStyle } from '../core/metric/source.js';
 import { memoized } from '../records/memo.js';
@@ -12,7 +12,7 @@ import { readHidden, readVisible, type VisibleMetrics } from './metrics.js';
 import { memoPlace, type EvaluationRequest } from './request.js';
 import { inWorkplace, type Workplace } from './workplace.js';
 
-export interface ReportedEvaluation extends Measured {
+export interface ReportedEvaluation extends Evaluation {
   report: EvalReport;
   /** What a `fresh` evaluation could not shut out. */
   unchecked: string[];
@@ -135,5 +135,3 @@ export const valueIn = (reading: Reading | undefined) => (reading && 'value' in 
 
 const failureIn = (reading: Reading | undefined) =>
   reading && 'failure' in reading ? reading.failure : null;
-
-export type Evaluation = ReportedEvaluation & { value: number | null };

@@ -31,7 +31,13 @@ export interface EvaluationRequest {
   /** By approved gate: the frozen files that it rewrites, which are put back after it. */
   gateRewrites: Record<string, string[]>;
   /** Asks for a new checkout, and for nothing that was left in temporary folders or caches since the run began. */
-  fresh?: { sinceMs: number; caches: string[]; origin?: string };
+  fresh?: {
+    sinceMs: number;
+    caches: string[];
+    origin?: string;
+    /** Only the new checkout, for readings that vouch for nothing. */
+    isQuick?: boolean;
+  };
 }
 
 /** 31 bits, which any generator takes, and nine digits or more, which no other output is likely to hold. */

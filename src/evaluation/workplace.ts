@@ -41,7 +41,7 @@ export function inWorkplace<T>(
     try {
       return await withoutSleep(async () => {
         const isolation = request.fresh && (await isolationFor(pool, request, request.fresh, signal));
-        const view = await isolation?.view();
+        const view = request.fresh?.isQuick ? undefined : await isolation?.view();
         const seed = seedOf(request);
         const options = (name: string) => ({
           log: join(folderOf(pool, request), `${request.label}-${name}.log`),

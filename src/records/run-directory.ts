@@ -6,7 +6,7 @@ import { FORMAT } from '../core/ledger/records.js';
 import { startOptionsSchema, type Options } from '../core/goal/options.js';
 import { isRunId } from '../core/run/id.js';
 import type { Scope } from '../core/scope/scope.js';
-import type { RunState, Steering } from '../core/run/status.js';
+import type { Steering } from '../core/run/status.js';
 import { oneLine } from '../core/text.js';
 import type { Provisions } from '../checkout/pool.js';
 import type { Remote } from '../git/remote.js';
@@ -117,7 +117,6 @@ type AmendedTerms = Pick<RunConfig, 'goal' | 'scope'>;
 export const saveAmendedTerms = (dir: string, { goal, scope }: AmendedTerms): void =>
   writeJson(join(dir, 'amended.json'), { goal, scope }, { durable: true });
 
-export const readState = (dir: string): RunState | null => readJson(join(dir, 'state.json'));
 export const readSteering = (dir: string): Steering | null => readJson(join(dir, 'steering.json'));
 export const readWorker = (dir: string): RunWorker | null => readJson(join(dir, 'worker.json'));
 export const readEvalReport = (dir: string, iteration: number): EvalReport | null =>

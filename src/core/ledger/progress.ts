@@ -319,5 +319,3 @@ function streaksAfter(streaks: Progress['streaks'], record: IterationRecord): Pr
     signature,
   };
 }
-
-export { INTERRUPTED } from './upgrade.js';

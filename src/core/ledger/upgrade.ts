@@ -2,7 +2,7 @@ import { measuredFloor } from '../noise/calibration.js';
 import type { BaselineRecord, IterationRecord, LedgerRecord } from './records.js';
 
 /** Format 1 marked an interrupted iteration only by this reason. */
-export const INTERRUPTED = 'the run was stopped while the agent was at work';
+const INTERRUPTED = 'the run was stopped while the agent was at work';
 
 /**
  * Works out the keys that records of format 1 lack. A later record passes through as it is, since a
