@@ -1,6 +1,7 @@
 import type { Direction } from '../metric/direction.js';
 import { capEnding, capsOf, earnedEnding } from '../run/ending.js';
 import type { IterationRecord, LedgerRecord, StopRecord, StopSignal } from '../ledger/records.js';
+import { describeAmendments } from '../ledger/amendments.js';
 import { parseLine, type Ledger, type Row } from '../ledger/parse.js';
 import { isObject } from '../goal/loose-input.js';
 import { ideasIn, progressOf } from '../ledger/progress.js';
@@ -134,6 +135,7 @@ export function caseOfOurRun(
       ...(strays > 0
         ? [`${count(strays, 'candidate')} left the scope and ${strays === 1 ? 'was' : 'were'} rejected`]
         : []),
+      ...describeAmendments(records),
     ],
     notChecked: [
       ...(kept.length > 0 && !audit
