@@ -59,7 +59,7 @@ export function stateAtStart({
     caps,
     confined,
   };
-  return { ...firstState(run), repository: repository.root };
+  return { ...firstState(run), repository: repository.root, metric: goal.scalar?.name ?? null };
 }
 
 function laterKeys(dir: string): Partial<RunState> {

@@ -4,7 +4,6 @@ import {
   defineQuery,
   defineSignal,
   defineUpdate,
-  log,
   setDefaultSignalHandler,
   setHandler,
 } from '@temporalio/workflow';
@@ -87,7 +86,6 @@ function follow(run: Run, sent: Sent) {
   if (message) act(run, message);
   if (problem) {
     const text = `The signal ${oneLine(sent.name, 40)} was ${message ? 'followed only in part' : 'refused'}. ${problem}`;
-    log.warn(text);
     steer(run, withRefusal(run.steering, text, new Date().toISOString()));
   }
   show(run);

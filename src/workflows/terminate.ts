@@ -3,7 +3,7 @@ import type { Ending } from '../core/run/ending.js';
 import type { Review } from '../core/review/review.js';
 import { statusOf, type Notice, type RunState, type RunStatus } from '../core/run/status.js';
 import { outcomeOf } from '../core/run/details.js';
-import { formatCost, formatNumber, markdownText, oneLine } from '../core/text.js';
+import { formatCost, formatNumber, oneLine } from '../core/text.js';
 import type { morningReview } from './morning-review.js';
 import { saved, step } from './run-steps.js';
 import { endingOf, pastOf, type Run } from './state.js';
@@ -68,7 +68,7 @@ export async function terminate(run: Run, ending: Ending, review: Review | null)
     'finish',
     { state, notices: noticesOf(state, review), round: state.revision },
     // The history and the memo can be read when the worker has gone. The details can't.
-    { summary: markdownText(outcome, 150) },
+    { summary: oneLine(outcome, 150) },
   ).catch((error: unknown) => {
     log.warn(`The end of the run could not be saved: ${reasonFor(error)}`);
   });

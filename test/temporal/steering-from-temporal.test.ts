@@ -113,6 +113,15 @@ describe.concurrent('a run that is driven from Temporal', () => {
     expect(night.state.terminated).toBe(false);
   });
 
+  test('under `run`, ends that command with an error when it is terminated', async () => {
+    const project = makeProject({ steps: [hold('agent')] });
+    const running = cli('run', ...project.flags);
+    await until(() => isHeld(project, 'agent'));
+    await client.workflow.getHandle(project.id).terminate();
+    expect(await running).toMatchObject({ exitCode: 70, stderr: expect.stringContaining('terminated') });
+    expect(records(project.id).state.terminated).toBe(true);
+  });
+
   test('goes on when a `resume` that only follows it is interrupted', async () => {
     const night = await start({ steps: [`${hold('agent')}; ${setScore(11)}`] });
     await until(() => isHeld(night, 'agent'));

@@ -50,7 +50,8 @@ function expectNothingPaidTwice(project, night, step) {
   expect(night.decisions).toEqual(['accept', 'accept', 'accept']);
   const again = step === 'proposal' ? ['propose-2'] : [];
   expect(callsOf(project)).toEqual(['bootstrap-0', 'propose-1', 'propose-2', ...again, 'propose-3']);
-  expect(read(project.probe, 'measured')).toBe('10\n11\n12\n13\n');
+  // The audit then measures the base and the tip afresh.
+  expect(read(project.probe, 'measured')).toMatch(/^10\n11\n12\n13\n(10\n|13\n)+$/);
   expect(night.ledger.filter(({ kind }) => kind === 'stop')).toHaveLength(1);
 }
 

@@ -13,7 +13,7 @@ export function derivedState(
   const incumbent = progress?.incumbent;
   const tried = (last?.iteration ?? 0) - (incumbent?.iteration ?? 0);
   return {
-    metric: progress?.baseline.metric.name ?? null,
+    ...(progress && { metric: progress.baseline.metric.name }),
     baseline_metric: progress?.baseline.a?.value ?? null,
     retries: progress?.retries ?? 0,
     best: incumbent

@@ -66,8 +66,7 @@ export function detailsOf(shown: Shown): string {
       'Signals that were not followed',
       steering.refused.map(({ at, text }) => `${utc(at)}: ${text}`),
     ),
-    best(state),
-    spent(state),
+    list('So far', [...best(state), ...spent(state)]),
     iterations(progress),
     list(`Hints received: ${steering.hint_count}`, steering.hints.slice(-HINTS_SHOWN)),
     list('Warnings', [...(review?.warnings ?? []), ...warnings].slice(0, WARNINGS_SHOWN)),
@@ -84,11 +83,14 @@ function standing({ state, steering, isStopping }: Shown): string[] {
     waiting_until && describeWait(id, waiting_for ?? '', utc(waiting_until)),
     steering.paused && !isEnding && (status === 'paused' ? describePaused(id) : describePauseOnItsWay(id)),
     steering.amending && { text: 'The plan and the goal are read again after this iteration.', steps: [] },
-    ...steering.pending.map((gate) => describePendingGate(id, gate)),
   ].filter((situation): situation is Situation => Boolean(situation));
   return [
     phase === 'IDLE' ? `Iteration ${iter}.` : `Iteration ${iter}, ${phase}: ${describePhase(phase)}.`,
     ...situations.flatMap(({ text, steps }) => [markdownText(text, 2500), commands(steps)]),
+    ...steering.pending.flatMap(({ name, cmd }) => {
+      const { text, steps } = describePendingGate(id, { name });
+      return [`${markdownText(text)} It would run: ${codeSpans(cmd)}`, commands(steps)];
+    }),
   ];
 }
 
@@ -105,11 +107,11 @@ function ending({ state, review }: Shown): string[] {
   ];
 }
 
-function best({ best, metric, baseline_metric }: RunState): string {
-  if (!best) return '';
+function best({ best, metric, baseline_metric }: RunState): string[] {
+  if (!best) return [];
   const { from, to } = formatMovement(baseline_metric ?? best.metric, best.metric);
   const origin = best.iter === 0 ? 'the baseline' : `iteration ${best.iter}; the baseline was ${from}`;
-  return `Best ${markdownText(metric ?? 'metric')}: ${to} (${origin})`;
+  return [`Best ${metric ?? 'metric'}: ${to} (${origin})`];
 }
 
 function spent({
@@ -118,13 +120,13 @@ function spent({
   cost_notional,
   tokens_so_far: tokens,
   active_ms,
-}: RunState): string {
+}: RunState): string[] {
   const used = [
     `${cost === null ? 'unknown' : formatCost(cost)}${cost_notional ? ' (covered by a subscription)' : ''}`,
     tokens !== null && count(tokens, 'token'),
     `${count(Math.round(active_ms / 60_000), 'minute')} of work`,
   ];
-  return `${markdownText(`Cost: ${used.filter(Boolean).join(', ')}`)}\n\n${markdownText(`Caps: ${describeCaps(caps)}`)}`;
+  return [`Cost: ${used.filter(Boolean).join(', ')}`, `Caps: ${describeCaps(caps)}`];
 }
 
 const describeCaps = ({ max_iters, max_cost_usd, max_minutes, max_tokens }: Caps) =>
@@ -159,6 +161,15 @@ const commands = (steps: NextStep[]) =>
   steps.length > 0
     ? fenced(printable(steps.map(({ purpose, command }) => `# ${purpose}\n${command}`).join('\n')))
     : '';
+
+/** The Web UI changes the quotes and dashes of prose, and cuts a fenced block's long lines off. */
+function codeSpans(text: string): string {
+  const ticks = '`'.repeat(Math.max(0, ...(text.match(/`+/g) ?? []).map(({ length }) => length)) + 1);
+  const lines = printable(text)
+    .split('\n')
+    .filter((line) => line.trim() !== '');
+  return lines.map((line) => `${ticks} ${line} ${ticks}`).join(', and on a new line ');
+}
 
 /** A workflow can't know its reader's time zone. */
 const utc = (time: string) => `${time.slice(0, 16).replace('T', ' ')} UTC`;

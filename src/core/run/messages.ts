@@ -76,7 +76,7 @@ function readResume(payload: unknown): Reading {
   const isBare = !isObject(payload) && payload !== undefined && payload !== null;
   if (isBare && /\d/.test(JSON.stringify(payload))) return unreadable('resume', payload);
   try {
-    const { caps, rest } = gatherCaps(isObject(payload) ? payload : {}, 'The caps');
+    const { caps, rest } = gatherCaps(isObject(payload) ? payload : {}, 'Its input');
     const problem = leftOver('resume', rest);
     const hasNumber = /\d/.test(JSON.stringify(Object.values(rest)));
     return { message: hasNumber ? null : { name: 'resume', caps }, problem };

@@ -18,7 +18,7 @@ export interface RunStatus {
   ended_at: string | null;
   current_phase: Phase;
   current_iter: number;
-  /** The metric's name, and its value at the base. Null until the baseline is measured. */
+  /** The metric's name, and its value at the base once that is measured. */
   metric: string | null;
   baseline_metric: number | null;
   best_metric: number | null;
@@ -170,6 +170,9 @@ export function statusOf(state: RunState, taskDir: string): RunStatus {
   return {
     id: state.task_id,
     status: state.status,
+    // The Web UI shows only the top of a result.
+    error: state.termination.signal === 'error' ? state.termination.reason : null,
+    verdict: state.verdict,
     task_dir: taskDir,
     repository: state.repository ?? null,
     branch: state.branch,
@@ -190,8 +193,6 @@ export function statusOf(state: RunState, taskDir: string): RunStatus {
     confined: state.confined,
     stop_reason: state.termination.signal,
     stop_detail: state.termination.reason,
-    verdict: state.verdict,
-    error: state.termination.signal === 'error' ? state.termination.reason : null,
     terminated: state.terminated ?? false,
   };
 }
