@@ -26,7 +26,7 @@ const GAIN_TARGETS = [
 ];
 
 /** Each figure rests on a multiple of `nights`: more where nights are quick to simulate, or the event is rare. */
-export async function benchNights({ nights = 100, seed = 'bench', log = () => {} } = {}) {
+export async function benchNights({ nights = 100, seed = 1, log = () => {} } = {}) {
   const rows = [];
   for (const part of [gainRows, falseKeepRows, falseShippedRows, auditRows, deterministicRows]) {
     const more = await part(nights, seed);

@@ -10,9 +10,6 @@ import { beginTrial, rejectAsNoGain } from './screen.js';
 import { drop, reject, type Instruments, type Trial } from './trial.js';
 import { describeMerit } from './words.js';
 
-export type { Rejection } from './evidence.js';
-export { describeGain } from './words.js';
-
 /**
  * The second half of judging a candidate, after `screen`: whether it goes on the branch, on the working line, or
  * nowhere. `progress` must have the tip that it was screened against. Each rule is paid for only if all before it pass.

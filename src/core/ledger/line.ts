@@ -1,3 +1,4 @@
+import { finite } from '../metric/direction.js';
 import type { IterationRecord } from './records.js';
 
 /** A change that agents build on, and that is not on the branch yet. */
@@ -56,13 +57,16 @@ export function lineAfter(line: Line, record: IterationRecord): Line {
     ({ standard, candidate }) =>
       standard === 'keep' && steps.some(({ commit }) => commit === candidate.commit),
   );
-  const summed =
-    gone.length > 0 ? steps.reduce((total, step) => total + step.gain, 0) : line.gain + (added?.gain ?? 0);
+  const summed = finite(
+    gone.length > 0
+      ? steps.reduce((total, step) => finite(total + step.gain), 0)
+      : line.gain + (added?.gain ?? 0),
+  );
   const isAgents = record.retry_of === null && !record.interrupted;
   return {
     steps,
     // Fresh pairs are free of the luck that got the steps taken.
-    gain: attempt?.gain ? Math.min(summed, (summed + attempt.gain.estimate) / 2) : summed,
+    gain: attempt?.gain ? Math.min(summed, summed / 2 + attempt.gain.estimate / 2) : summed,
     attempts: line.attempts + (attempt ? 1 : 0),
     age: attempt ? 0 : line.age + (isAgents ? 1 : 0),
     setbacks: added ? 0 : line.setbacks + (isAgents && groundworkIn(line).length > 0 ? 1 : 0),

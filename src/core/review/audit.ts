@@ -1,5 +1,6 @@
 import { claimOf, findingsIn } from '../judge/claim.js';
 import type { Finding, Findings } from '../judge/findings.js';
+import { mostPairs } from '../judge/standards/audit.js';
 import type { Progress } from '../ledger/progress.js';
 import type { AuditRecord, Gain } from '../ledger/records.js';
 import { percentOf } from './percent.js';
@@ -98,11 +99,13 @@ export function describeDoubt(
   const pairMs =
     [...base.readings, ...tip.readings].reduce((sum, { elapsed_ms }) => sum + elapsed_ms, 0) /
     base.readings.length;
-  const minutes = Math.ceil((1.2 * finding.pairsNeeded * pairMs) / 60_000);
-  return (
-    `${count(finding.pairs, 'fresh pair')} of runs could not tell ${what} from noise. ` +
-    `An audit of about ${count(minutes, 'minute')} should settle it: autoloop audit ${id} --max-minutes ${minutes}`
-  );
+  const most = mostPairs(tip.readings);
+  const doubt = `${count(finding.pairs, 'fresh pair')} of runs could not tell ${what} from noise`;
+  if (finding.pairs >= most)
+    return `${doubt}, and no audit takes more. Any gain is very small: to measure it, make the command quieter, such as by printing the median of several runs`;
+  const minutes = Math.ceil((1.2 * Math.min(finding.pairsNeeded, most) * pairMs) / 60_000);
+  const verb = finding.pairsNeeded <= most ? 'should' : 'may';
+  return `${doubt}. An audit of about ${count(minutes, 'minute')} ${verb} settle it: autoloop audit ${id} --max-minutes ${minutes}`;
 }
 
 const metricOf = (finding: Finding | null): AuditedMetric => ({

@@ -70,10 +70,11 @@ function resultOf(facts: Case, audit: Audit): Pick<Weighing, 'result' | 'why'> {
   const onlySimpler = facts.keptFor.every((reason) => reason === 'simpler');
   if (a.outcome !== 'better' && onlySimpler) {
     // Each was kept within the noise of the best, so that much is no loss.
-    const isWorse = a.outcome === 'worse' && (a.gain.high ?? a.gain.estimate) < -audit.floor;
-    return isWorse
-      ? because('none', 'the night only simplified the code, and the result is worse')
-      : because('doubt', 'the night only simplified the code, and the audit shows no loss');
+    const { estimate, low, high } = a.gain;
+    if (a.outcome === 'worse' && (high ?? estimate) < -audit.floor)
+      return because('none', 'the night only simplified the code, and the result is worse');
+    const shown = (low ?? estimate) >= -audit.floor ? 'shows no loss' : "can't rule out a loss";
+    return because('doubt', `the night only simplified the code, and the audit ${shown}`);
   }
   if (a.outcome === 'unsettled') return because('doubt', describeDoubt(audit, a, 'this', id));
   if (a.outcome !== 'better')

@@ -51,6 +51,14 @@ describe('the verdict', () => {
     expect(settled).toBeGreaterThanOrEqual(0.8);
   });
 
+  test('where the longest audit could not tell either, none is offered', async () => {
+    const given = { later: jitter(3), scalar: { noise_floor: 0 }, minutes: 600 };
+    const { verdict, reasons, audit } = await audited({ a: 99.95 }, {}, given);
+    expect([verdict, audit.pairs]).toEqual(['PARTIAL', 300]);
+    expect(reasons.join()).toContain('make the command quieter');
+    expect(reasons.join()).not.toContain('--max-minutes');
+  });
+
   test('a long audit confirms a gain of half a deviation', async () => {
     const { verdict, audit } = await audited(
       { a: 99.5 },
@@ -95,8 +103,9 @@ describe('the verdict', () => {
   ])('a night that only simplified is PARTIAL, after a short audit: %s', async (_, given) => {
     const run = await startRun({ ...given, search: { keep_simpler: true } });
     expect((await run.propose({}, { simpler: true })).kept_for).toBe('simpler');
-    const { verdict, audit } = await run.finish();
+    const { verdict, reasons, audit } = await run.finish();
     expect(verdict).toBe('PARTIAL');
+    expect(reasons.join()).toContain('the audit shows no loss');
     expect(audit.pairs).toBeLessThanOrEqual(40);
   });
 });

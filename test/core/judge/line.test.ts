@@ -84,7 +84,7 @@ describe('provisional steps', () => {
 
   test('get one last test only, where it settles nothing', async () => {
     const run = await noisyRun(DEAR);
-    await run.propose({ a: inTurn(90, 99.9) });
+    await run.propose({ a: inTurn(90, 98.5, 100, 99.4) });
     expect(await run.settle()).toMatchObject({ verdict: 'reject', dropped: [] });
     expect([run.steps(), stepsToSettle(run.progress)]).toEqual([[1], []]);
   });

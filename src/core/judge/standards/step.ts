@@ -40,11 +40,11 @@ const FAR_APART = 3.5;
 /** By how many standard errors a step must lead once its budget is spent. */
 const LEAD = {
   withTwoEvaluations: 0.75,
-  perDoubling: 0.27,
+  perDoubling: 0.33,
   /** More, for a decision before then, since each look is another chance for luck. */
   early: 1,
   /** More, where ideas move the metric by over `LARGE_EFFECT` deviations: a slight lead is then mostly luck. */
-  amongLargeEffects: 0.5,
+  amongLargeEffects: 0.7,
 };
 const LARGE_EFFECT = 2;
 /** In standard errors: the benefit of the doubt that keeps a candidate in the running. */
