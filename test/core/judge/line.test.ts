@@ -226,7 +226,7 @@ describe('keep_simpler', () => {
 describe('near misses', () => {
   async function withNearMiss() {
     const run = await noisyRun({ ...CHEAP, ideaMs: 60_000 });
-    const record = await run.propose(add({ a: -0.3 }));
+    const record = await run.propose(add({ a: -0.45 }));
     expect(record).toMatchObject({ reject_gate: 'no_improvement', provisional: false, inconclusive: true });
     expect(record.reason).toContain('inconclusive');
     return run;
