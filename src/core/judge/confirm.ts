@@ -135,7 +135,7 @@ function isDue(trial: Trial, expected: number): boolean {
   const isAwaited = isAtTarget || trial.candidate.claims_done || groundworkIn(line).length > 0;
   return (
     !rules.provisional ||
-    (Boolean(isAwaited) && expected > 0) ||
+    (isAwaited && expected > 0) ||
     isWorthConfirming(effort, line, { gain: expected, deviation: spreadIn(trial).deviation, spent })
   );
 }
