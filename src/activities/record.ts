@@ -44,7 +44,7 @@ export async function recordIteration(
   run: OpenRun,
   draft: Draft<IterationRecord>,
 ): Promise<IterationRecord | null> {
-  const { iteration, verdict, reason, reject_gate } = draft;
+  const { iteration, verdict, reason, reject_gate, provisional } = draft;
   if (run.progress?.last.iteration === iteration - 1) {
     const decision = verdict === 'accept' ? 'commit' : 'reset';
     writeJson(join(iterationDirectory(run.dir, iteration), 'ratchet.json'), {
@@ -52,6 +52,7 @@ export async function recordIteration(
       decision,
       reason,
       reject_gate,
+      provisional,
     });
     const { flaky } = run.past;
     run.appendBilled(verdict === 'accept' ? await withCommitBodies(run, draft) : draft);

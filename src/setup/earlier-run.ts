@@ -191,9 +191,8 @@ const isSameRepository = ({ repository: its }: RunConfig, { gitDir, folder_id }:
   its.gitDir === gitDir || (folder_id !== undefined && its.folder_id === folder_id);
 
 function whyNoBase({ root }: Repository, ref: string | undefined, earlier: EarlierRun | null): string {
-  if (ref !== undefined) return `base (--base) is "${oneLine(ref)}", which is no commit in ${root}.`;
-  if (!earlier)
-    return `The repository ${root} has no commits. A run starts from HEAD, so commit your files first.`;
+  if (ref !== undefined || !earlier)
+    return `base (--base) is "${oneLine(ref ?? 'HEAD')}", which is no commit in ${root}.`;
   const branch = branchOf(earlier.config.id);
   return `The last kept commit of ${earlier.config.id} is no longer in ${root}. To bring it back: git fetch ${shellWord(storePath(earlier.dir))} ${branch}:${branch}`;
 }

@@ -43,7 +43,9 @@ test.for(Object.keys(SOURCES))('installed from %s, the command and the library w
     names: [
       'InputError',
       'approve',
+      'audit',
       'inject',
+      'land',
       'list',
       'pause',
       'reject',

@@ -128,10 +128,10 @@ describe.concurrent('noise', () => {
   });
   const readings = ({ probe }) => read(probe, 'readings').length / 2;
 
-  test('a deterministic metric is measured once for each candidate', async () => {
+  test('a deterministic metric is measured once for a loser, and three times for a winner', async () => {
     const night = await run({ goal: counted('sh eval.sh'), steps: [setScore(11), setScore(3)] });
     expect(night.ledger[0].noise.mode).toBe('deterministic');
-    expect(readings(night)).toBe(night.ledger[0].noise.readings.length + 2);
+    expect(readings(night)).toBe(night.ledger[0].noise.readings.length + 4);
   });
 
   test('a lucky first reading is not kept, and a real gain is recorded without it', async () => {

@@ -38,6 +38,10 @@ export async function inspect(input: unknown, fallbackId: string, uid: string): 
   const repository = await findRepository(options.workspace);
   const { root, gitDir, prefix } = repository;
   await (options.parallel > 1 ? requireGit(MERGING_GIT, '--parallel') : requireGit(OLDEST_GIT, 'autoloop'));
+  if (!(await commitOf(root, 'HEAD')))
+    throw new InputError(
+      `The repository ${root} has no commits. A run starts from HEAD, so commit your files first.`,
+    );
   await checkUnused(id, root);
   const { goal, goalText, plan, warnings: inputWarnings } = readGoalAndPlan(options);
   const { base, branch, earlier, ...origin } = await originOf(options, repository, goal);
