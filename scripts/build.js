@@ -17,7 +17,7 @@ const { code } = await bundleWorkflowCode({
   workflowsPath: inDist('workflows/index.js'),
   logger: new DefaultLogger('WARN'),
   // These hold no state, and each workflow would otherwise set them up for itself.
-  preloadModules: ['jstat', 'simple-statistics'],
+  preloadModules: ['jstat', 'simple-statistics', 'zod'],
 });
 // The source map is most of the bundle, and every worker would parse it at its start. The SDK wants one, so it gets an empty one.
 const emptyMap = btoa(

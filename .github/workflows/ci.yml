@@ -18,6 +18,7 @@ jobs:
         node: [20, 24]
     steps:
       - uses: actions/checkout@v4
+        with: { fetch-depth: 0 }
       - uses: actions/setup-node@v4
         with:
           node-version: ${{ matrix.node }}

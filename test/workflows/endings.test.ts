@@ -211,7 +211,7 @@ describe.concurrent('the budget', () => {
   });
 });
 
-describe.concurrent('the papers', () => {
+describe.concurrent('the task directory', () => {
   test('history.md takes its facts from the ledger, and only its hypotheses from the agent', async () => {
     const night = await run(
       {
