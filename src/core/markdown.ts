@@ -7,7 +7,7 @@ import { markdownText, oneLine } from './text.js';
 export const DESCRIPTION_CHARS = 65_536;
 
 const CODE_OR_REFERENCE =
-  /`([^`]+)`|((?<!\w)@[\w/-]+|[\w./-]*#\d+|\bGH-\d+|https?:\/\/[^\s`]+\/(?:issues|pull)\/\d+)/gi;
+  /`([^`]+)`|(?:(?<!\w)@\w|[\w./-]*#\d|\bGH-\d|https?:\/\/[^\s`]+\/(?:issues|pull)\/\d)[\w/@#-]*/gi;
 
 /** One line of anyone's words. Its code spans stay code, and nothing else in it has any effect. */
 export function prose(text: string, length = 500): string {
@@ -29,6 +29,9 @@ export function code(text: string, length = 300): string {
   const fence = '`'.repeat(1 + Math.max(0, ...(line.match(/`+/g) ?? []).map((run) => run.length)));
   return fence.length > 1 ? `${fence} ${line} ${fence}` : `\`${line}\``;
 }
+
+/** Stars within a word are a power, and stay. */
+export const withoutBold = (text: string): string => text.replace(/(?<![\w)`])\*\*(\S.{0,300}?)\*\*(?!\w)/g, '$1');
 
 export const bullets = (items: string[]): string => items.map((item) => `- ${item}`).join('\n');
 

@@ -6,10 +6,12 @@ import { commitMessage, describeBranch, reasoningOf } from '../core/landing/mess
 import type { Plan } from '../core/landing/plan.js';
 import type { LandedBranch, LandResult } from '../core/landing/result.js';
 import { percentOf } from '../core/review/percent.js';
+import { subjectOf, suspicionsOf } from '../core/review/suspicion/index.js';
 import { listOf } from '../core/text.js';
 import { whereNow } from '../git/moved.js';
 import type { OpenRun } from '../records/open-run.js';
 import { iterationDirectory, runDirectory } from '../records/run-directory.js';
+import { changedFiles } from '../review/changed-files.js';
 import { touchedEvaluator } from '../review/touched-evaluator.js';
 import { readIfThere, writeText } from '../system/files.js';
 import { commitAll, earlierBranches, identityIn, landedBranch, placeBranch } from './branches.js';
@@ -87,21 +89,35 @@ async function contextOf(
   audited: Audited,
 ): Promise<Context> {
   const { config, pool, past } = run;
-  const changed = (await pool.store.changes(onto.commit, audited.commit)).map(({ path }) => path);
+  const { baseline } = past;
   const messageOf = ({ run: id = config.id, writtenIn }: Change) =>
     readIfThere(join(iterationDirectory(runDirectory(id), writtenIn), 'message.md')) ?? '';
   return {
     id: config.id,
-    metric: past.baseline.metric.name,
+    metric: baseline.metric.name,
     goal: config.goal,
     gates: [...config.goal.gates, ...past.approved],
     onto,
     reasoning: new Map(audited.changes.map((change) => [change.id, reasoningOf(change, messageOf(change))])),
     unsettled: plan.unsettled,
     branches: plan.branches.length,
-    warnings: await touchedEvaluator(pool.store, { ...config, base: onto.commit }, audited.commit, changed),
+    warnings: await doubtsAbout(run, onto.commit, audited),
     isExposed: unchecked.length > 0,
   };
+}
+
+/** A gain that is too good is as much so in a new checkout, so the reviewer is told what the review would say. */
+async function doubtsAbout({ config, pool: { store }, past, records }: OpenRun, onto: string, { commit, changes }: Audited): Promise<string[]> {
+  const accepts = changes.flatMap(({ run, keptIn }) => (run ? [] : keptIn));
+  const kept = records.filter((record) => record.kind === 'iteration').filter(({ iteration }) => accepts.includes(iteration));
+  const changed = (await store.changes(onto, commit)).map(({ path }) => path);
+  return [
+    ...suspicionsOf(subjectOf(past.baseline, config.goal.scalar), {
+      kept: [past.baseline, ...kept],
+      files: await changedFiles(store, config.scope.prefix, onto, commit),
+    }),
+    ...(await touchedEvaluator(store, { ...config, base: onto }, commit, changed)),
+  ];
 }
 
 async function commitBranch(

@@ -6,7 +6,6 @@ import { progressOf } from '../core/ledger/progress.js';
 import { scopeCheck, unchecked, type Evidence } from '../core/review/review.js';
 import { outsideScope } from '../core/scope/scope.js';
 import { startBranchNotes } from './start-branch.js';
-import { touchedEvaluator } from './touched-evaluator.js';
 import { Store } from '../git/store.js';
 import { readConfig, storePath } from '../records/run-directory.js';
 import { branchWarnings } from '../records/publish.js';
@@ -40,7 +39,6 @@ export async function evidenceOfOurRun({ records }: Ledger, dir: string): Promis
     scope: scopeCheck([...strays], changed.length),
     warnings: [
       ...(await branchWarnings(config, dir, commit)),
-      ...(await touchedEvaluator(store, config, commit, changed)),
       ...(await startBranchNotes(config, dir, keptChanges(records, progress.baseline.metric.direction))),
     ],
   };

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { code, grid, prose } from '../../src/core/markdown.js';
 import { SEEDED } from './ledgers.js';
 
-const PIECES = [...'`\\*_[]()<>|#@&! a1', '<b>', '@all', '#12', '``', '\n', 'http://a.invalid/b/c/issues/3'];
+const PIECES = [...'`\\*_[]()<>|#@&! a1', '<b>', '@all', '#12', '``', '\n', ' http://a.invalid/b/c/issues/3'];
 const wild = fc.array(fc.constantFrom(...PIECES), { maxLength: 14 }).map((pieces) => pieces.join(''));
 const bare = (text) => text.replace(/[`\s]/g, '');
 

@@ -1,8 +1,8 @@
 import type { Gate, Goal } from '../goal/goal.js';
 import type { Finding } from '../judge/findings.js';
 import type { GuardBaseline } from '../ledger/records.js';
-import { bullets, code, DESCRIPTION_CHARS, grid, prose } from '../markdown.js';
-import { figureParts } from '../review/figure-parts.js';
+import { bullets, code, DESCRIPTION_CHARS, grid, prose, withoutBold } from '../markdown.js';
+import { figureParts } from '../review/figure.js';
 import { count, formatNumber, head, listOf } from '../text.js';
 import type { Audited } from './audit.js';
 import type { Change } from './change.js';
@@ -153,9 +153,8 @@ function commits(changes: Change[], { metric, reasoning }: Context, chars: numbe
 
 /** An agent's paragraphs and lists, with the rest of its markup taken off. */
 function quoted(text: string): string {
-  const lines = text
+  const lines = withoutBold(text)
     .replace(/^\s*(```|~~~).*$|^\s*#+ |^[\s=*_-]+$/gm, '')
-    .replace(/\*\*(\S.*?)\*\*/g, '$1')
     .trim()
     .split(/\n(?:\s*\n)+/)
     .flatMap((paragraph) => ['', ...paragraph.split('\n')])

@@ -1,3 +1,4 @@
+import { withoutBold } from '../markdown.js';
 import { describeFigure } from '../review/figure.js';
 import { count, head, listOf, oneLine, printable } from '../text.js';
 import type { Audited } from './audit.js';
@@ -9,9 +10,9 @@ const LOOP_MARKERS = /^(?:LOOP-COMPLETE:.*|GROUNDWORK:[ \t]*(?=(.?)))/gm;
 
 /** A hypothesis as a commit's subject: no markup, no full stop, and cut at a clause or a word. */
 export function subjectOf({ hypothesis }: Pick<Change, 'hypothesis'>): string {
-  const line = oneLine(hypothesis.replace(/\*\*(\S.*?)\*\*/g, '$1')).replace(/(?<!\.)\.$/, '');
+  const line = oneLine(withoutBold(hypothesis)).replace(/(?<!\.)\.$/, '');
   if (line.length <= SUBJECT_CHARS) return line || 'Change that was not described';
-  const [clause] = /^.{25,71}(?=[.,;:] | [–—(-]| (?:because|so that|since|which) )/u.exec(line) ?? [];
+  const [clause] = /^.{24,70}[^.,;:](?=[.,;:] | [–—(-]| (?:because|so that|since|which) )/u.exec(line) ?? [];
   return clause ?? head(line, SUBJECT_CHARS).replace(/(?<=.{25}) \S*…$/, '…');
 }
 

@@ -3,26 +3,49 @@ import { formatMovement } from '../run/wording.js';
 import { formatNumber, oneLine } from '../text.js';
 import { percentOf } from './percent.js';
 
-/** The one figure that a user quotes: "cpu_ms 8.8 to 7.24, 17.7% better [15.9, 19.4]". The interval is of 95%. */
-export function describeFigure(
-  name: string,
-  { from, to, gain }: { from: number; to: number; gain: Gain },
-): string {
-  const moved = formatMovement(from, to);
-  const start = `${oneLine(name, 120)} ${moved.from} to ${moved.to}`;
-  const { estimate, low, high } = gain;
-  const hasInterval = low !== null && high !== null && low !== high;
-  if (estimate === 0 && !hasInterval) return `${start}, unchanged`;
+interface Movement {
+  from: number;
+  to: number;
+  gain: Gain;
+}
 
+/** The one figure that a user quotes: "cpu_ms 8.8 to 7.24, 17.7% better [15.9, 19.4]". The interval is of 95%. */
+export function describeFigure(name: string, movement: Movement): string {
+  const { from, to, change, ends } = figureParts(movement);
+  return `${oneLine(name, 120)} ${from} to ${to}, ${change}${ends ? ` [${ends.join(', ')}]` : ''}`;
+}
+
+export interface FigureParts {
+  from: string;
+  to: string;
+  /** "17.7% better", or "unchanged" */
+  change: string;
+  /** The ends of the 95% interval, as bare numbers and as "15.9% to 19.4%". Null where there is none. */
+  ends: string[] | null;
+  interval: string | null;
+}
+
+/** A measured change, rounded for a reader. It is in the metric's own unit where it began at 0. */
+export function figureParts({ from, to, gain }: Movement): FigureParts {
+  const moved = formatMovement(from, to);
+  const { estimate, low, high } = gain;
   const percent = percentOf(estimate, from);
   const sign = estimate < 0 ? -1 : 1;
-  const places = percent === null ? 0 : placesFor(Math.abs(percent));
+  const [unit, places] = percent === null ? ['', 0] : ['%', placesFor(Math.abs(percent))];
   const show = (value: number) =>
     percent === null
       ? formatNumber(Number((sign * value).toPrecision(3)))
       : (sign * (percentOf(value, from) ?? 0)).toFixed(places);
-  const interval = hasInterval ? ` [${(sign > 0 ? [low, high] : [high, low]).map(show).join(', ')}]` : '';
-  return `${start}, ${show(estimate)}${percent === null ? '' : '%'} ${sign > 0 ? 'better' : 'worse'}${interval}`;
+  const ends =
+    low !== null && high !== null && low !== high ? (sign > 0 ? [low, high] : [high, low]).map(show) : null;
+  return {
+    from: moved.from,
+    to: moved.to,
+    change:
+      estimate === 0 && !ends ? 'unchanged' : `${show(estimate)}${unit} ${sign > 0 ? 'better' : 'worse'}`,
+    ends,
+    interval: ends && ends.map((end) => end + unit).join(' to '),
+  };
 }
 
 /** One decimal, and more where that would round a gain to nothing, or a part to the whole. */

@@ -3,7 +3,7 @@ import { bullets, DESCRIPTION_CHARS, grid, prose, withoutEmptyColumns } from '..
 import { describeRejection } from '../run/wording.js';
 import { count, formatCost, formatNumber, listOf, oneLine } from '../text.js';
 import type { AuditedMetric } from './audit.js';
-import { figureParts } from './figure-parts.js';
+import { figureParts } from './figure.js';
 import type { Review, Verdict } from './review.js';
 
 export const DISCLAIMER =
@@ -33,12 +33,12 @@ export function reviewTable(review: Table, shown = review.iterations): string[][
   return withoutEmptyColumns([['iter', 'decision', ...scoreHeadings(review)], ...rows]);
 }
 
-export function reviewTotals({ metric, iterations, tokens_total, cost_usd, confined, scope }: Review): string {
+export function reviewTotals({ metric, iterations, tokens_total, cost_usd, cost_notional, confined, scope }: Review): string {
   const ideas = iterations.slice(1).filter(({ retry_of }) => typeof retry_of !== 'number').length;
   const tokens = tokens_total === null ? 'tokens unknown' : count(tokens_total, 'token');
   return [
     ...(metric ? [`${oneLine(metric.name)}: ${metric.direction === 'min' ? 'lower' : 'higher'} is better.`] : []),
-    `${keptRows(iterations).length} of ${count(ideas, 'iteration')} kept; ${tokens}; ${formatCost(cost_usd)}.`,
+    `${keptRows(iterations).length} of ${count(ideas, 'iteration')} kept; ${tokens}; ${formatCost(cost_usd)}${cost_notional ? ' at list prices, covered by a subscription' : ''}.`,
     ...(scope.checked && !scope.violation ? [`Scope: ${scope.detail}.`] : []),
     ...(confined === null ? [] : [`The agent ran ${confined ? 'in' : 'without'} a sandbox.`]),
   ].join(' ');

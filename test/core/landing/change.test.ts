@@ -6,7 +6,7 @@ import { goalSchema } from '../../../src/core/goal/goal.js';
 import { baseline, commitOf, kept, rejected } from '../ledgers.js';
 import { landInWorld } from './world.js';
 
-const step = (iteration, rest = {}) => rejected(iteration, { provisional: true, commit: commitOf(iteration), ...rest });
+const step = (iteration, rest = {}) => rejected(iteration, 'no_improvement', { provisional: true, commit: commitOf(iteration), ...rest });
 const moved = (...iterations) => iterations.map((iteration) => ({ iteration, commit: commitOf(100 + iteration) }));
 
 const LEDGER = [

@@ -7,7 +7,7 @@ import { baseline, commitOf, gates, jsonLines, kept, rejected } from '../ledgers
 const judge = (...records) => review(parseLedger(jsonLines(records)), { scope: unchecked('no store') });
 
 test("the table has the metric's name, and no empty column", () => {
-  expect(reviewTable(judge(baseline({ b: 1 }), kept(1, { b: 2, gain: null }), rejected(2, { gain: null })))).toEqual([
+  expect(reviewTable(judge(baseline({ b: 1 }), kept(1, { b: 2, gain: null }), rejected(2, 'no_improvement', { gain: null })))).toEqual([
     ['iter', 'decision', 'score', 'on validation data'],
     ['0', 'baseline', '10', '1'],
     ['1', 'accept', '11', '2'],
@@ -16,7 +16,7 @@ test("the table has the metric's name, and no empty column", () => {
 });
 
 test('both tables say which steps were kept alone, and which as a group', () => {
-  const step = (iteration) => rejected(iteration, { provisional: true, commit: commitOf(iteration) });
+  const step = (iteration) => rejected(iteration, 'no_improvement', { provisional: true, commit: commitOf(iteration) });
   const lastTest = { steps: [4, 5], retry_of: 5, commit: commitOf(5) };
   const result = judge(baseline(), kept(1), step(2), kept(3, { steps: [2] }), step(4), step(5), kept(6, lastTest), step(7));
   expect(reviewTable(result).map(([, decision]) => decision).slice(2)).toEqual([
