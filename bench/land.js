@@ -6,7 +6,8 @@ import { git, inLab, proposer, scoreGoal } from './lab.js';
 
 const SUM = `for part in part-*; do [ -e unused-$part ] || cat $part; done | awk '{ sum += $1 } END { print "score:", sum }'\n`;
 /** Each commit adds a part. Every tenth also makes the one before it pointless, so that there are some to take out. */
-const EDIT = 'echo 1 > part-$n; if [ $(( n % 10 )) = 0 ]; then touch unused-part-$(( n - 1 )); echo 2 > part-$n; fi';
+const EDIT =
+  'echo 1 > part-$n; if [ $(( n % 10 )) = 0 ]; then touch unused-part-$(( n - 1 )); echo 2 > part-$n; fi';
 
 /** Rows of measure, figure and target. */
 export function benchLand() {
@@ -24,7 +25,9 @@ export function benchLand() {
       const { stdout, stderr, exitCode } = await cli('land', id, '--json');
       const seconds = (performance.now() - started) / 1000;
       if (exitCode !== 0 || kept !== commits || JSON.parse(stdout).dropped.length !== commits / 10)
-        throw new Error(`The night of ${commits} kept ${kept}, and did not land as it should:\n${stdout}\n${stderr}`);
+        throw new Error(
+          `The night of ${commits} kept ${kept}, and did not land as it should:\n${stdout}\n${stderr}`,
+        );
       return seconds;
     }
 

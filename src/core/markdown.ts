@@ -31,7 +31,8 @@ export function code(text: string, length = 300): string {
 }
 
 /** Stars within a word are a power, and stay. */
-export const withoutBold = (text: string): string => text.replace(/(?<![\w)`])\*\*(\S.{0,300}?)\*\*(?!\w)/g, '$1');
+export const withoutBold = (text: string): string =>
+  text.replace(/(?<![\w)`])\*\*(\S.{0,300}?)\*\*(?!\w)/g, '$1');
 
 export const bullets = (items: string[]): string => items.map((item) => `- ${item}`).join('\n');
 

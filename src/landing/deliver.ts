@@ -107,9 +107,15 @@ async function contextOf(
 }
 
 /** A gain that is too good is as much so in a new checkout, so the reviewer is told what the review would say. */
-async function doubtsAbout({ config, pool: { store }, past, records }: OpenRun, onto: string, { commit, changes }: Audited): Promise<string[]> {
+async function doubtsAbout(
+  { config, pool: { store }, past, records }: OpenRun,
+  onto: string,
+  { commit, changes }: Audited,
+): Promise<string[]> {
   const accepts = changes.flatMap(({ run, keptIn }) => (run ? [] : keptIn));
-  const kept = records.filter((record) => record.kind === 'iteration').filter(({ iteration }) => accepts.includes(iteration));
+  const kept = records
+    .filter((record) => record.kind === 'iteration')
+    .filter(({ iteration }) => accepts.includes(iteration));
   const changed = (await store.changes(onto, commit)).map(({ path }) => path);
   return [
     ...suspicionsOf(subjectOf(past.baseline, config.goal.scalar), {

@@ -42,18 +42,27 @@ export async function startBranchNotes(config: RunConfig, dir: string, changes: 
     if (conflicting.length === changes.length) return 'and every kept change conflicts with it';
     return `and conflicts with ${nameOf(...conflicting)}. To land and measure the rest: ${land}`;
   });
-  return [`${moved}, ${outcome ?? `and it could not be told whether the kept changes still apply. To find out: ${land}`}`];
+  return [
+    `${moved}, ${outcome ?? `and it could not be told whether the kept changes still apply. To find out: ${land}`}`,
+  ];
 }
 
 /** In a scratch repository that borrows the others' objects, so that nothing is written to those. Null if git can't. */
-async function replayAside(gitDirs: string[], onto: string, work: (stacks: Stacks) => Promise<string>): Promise<string | null> {
+async function replayAside(
+  gitDirs: string[],
+  onto: string,
+  work: (stacks: Stacks) => Promise<string>,
+): Promise<string | null> {
   if (!(await gitCanMerge())) return null;
   const scratch = mkdtempSync(join(tmpdir(), 'autoloop-review-'));
   try {
     const store = await Store.create(scratch, onto, NO_CONVERSION);
     const quoted = gitDirs.map((gitDir) => `${JSON.stringify(join(gitDir, 'objects'))}\n`);
     writeText(join(scratch, 'objects/info/alternates'), quoted.join(''));
-    writeText(join(scratch, 'shallow'), gitDirs.flatMap((gitDir) => new Store(gitDir).shallowCommits.map((id) => `${id}\n`)).join(''));
+    writeText(
+      join(scratch, 'shallow'),
+      gitDirs.flatMap((gitDir) => new Store(gitDir).shallowCommits.map((id) => `${id}\n`)).join(''),
+    );
     return await orNull(work(new Stacks(store, onto)));
   } finally {
     rmSync(scratch, { recursive: true, force: true });

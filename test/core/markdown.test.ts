@@ -12,9 +12,13 @@ test('prose is only text and code, loses nothing, and mentions nobody', () => {
   fc.assert(
     fc.property(wild, (text) => {
       const [{ children }, ...rest] = fromMarkdown(`a ${prose(text)}`).children;
-      expect([rest, children.filter(({ type }) => type !== 'text' && type !== 'inlineCode')]).toEqual([[], []]);
+      expect([rest, children.filter(({ type }) => type !== 'text' && type !== 'inlineCode')]).toEqual([
+        [],
+        [],
+      ]);
       expect(bare(children.map(({ value }) => value).join(''))).toBe(bare(`a${text}`));
-      for (const { type, value } of children) if (type === 'text') expect(value).not.toMatch(/(?<!\w)@\w|#\d|issues\/\d/);
+      for (const { type, value } of children)
+        if (type === 'text') expect(value).not.toMatch(/(?<!\w)@\w|#\d|issues\/\d/);
     }),
     { ...SEEDED, numRuns: 2000 },
   );
@@ -24,14 +28,20 @@ test('code holds any command', () => {
   fc.assert(
     fc.property(wild, (text) => {
       const [{ children }] = fromMarkdown(`a ${code(`x${text}`)}`).children;
-      expect(children.slice(1)).toMatchObject([{ type: 'inlineCode', value: `x${text}`.replace(/\s+/g, ' ').trim() }]);
+      expect(children.slice(1)).toMatchObject([
+        { type: 'inlineCode', value: `x${text}`.replace(/\s+/g, ' ').trim() },
+      ]);
     }),
     SEEDED,
   );
 });
 
 test('a table has no empty column, and a bar stays in its cell', () => {
-  expect(grid([['a', 'b', 'c'], ['`x | y` | z', '–', '1'], ['', '', '2']])).toBe(
-    '| a | c |\n| --- | --- |\n| `x \\| y` \\| z | 1 |\n|  | 2 |',
-  );
+  expect(
+    grid([
+      ['a', 'b', 'c'],
+      ['`x | y` | z', '–', '1'],
+      ['', '', '2'],
+    ]),
+  ).toBe('| a | c |\n| --- | --- |\n| `x \\| y` \\| z | 1 |\n|  | 2 |');
 });

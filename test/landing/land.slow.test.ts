@@ -26,7 +26,13 @@ test('a landing that is killed at each stage comes to the same branches', { time
   for (const line of whole.split('\n')) git(night.root, 'update-ref', '-d', line.split(' ')[0]);
   for (const folder of [join(night.dir, 'land'), store]) rmSync(folder, { recursive: true });
   cpSync(saved, store, { recursive: true });
-  for (const stage of ['Measuring main', 'without iteration 3', 'by itself (2', 'new runs (2', 'Making branches']) {
+  for (const stage of [
+    'Measuring main',
+    'without iteration 3',
+    'by itself (2',
+    'new runs (2',
+    'Making branches',
+  ]) {
     const landing = home.cli('land', night.id, '--split');
     landing.stderr.on('data', (text) => String(text).includes(stage) && landing.kill('SIGKILL'));
     expect((await landing).stderr).toContain(stage);
@@ -43,6 +49,11 @@ test('the MCP tool answers in time, and gives the result to the call that is wai
 
   expect(await landInTime(night.id, settings, 1)).toMatchObject({ done: false });
   await expect(landInTime(night.id, parseLandOptions({}), 1)).rejects.toThrow('with other options');
-  expect(await landInTime(night.id, settings, 140_000)).toMatchObject({ done: true, branches: [{ iterations: [2] }] });
-  await expect(landInTime(night.id, parseLandOptions({ drop: [7] }))).rejects.toThrow('iteration 7, which was not kept');
+  expect(await landInTime(night.id, settings, 140_000)).toMatchObject({
+    done: true,
+    branches: [{ iterations: [2] }],
+  });
+  await expect(landInTime(night.id, parseLandOptions({ drop: [7] }))).rejects.toThrow(
+    'iteration 7, which was not kept',
+  );
 });

@@ -57,7 +57,9 @@ describe('a night of five commits, after main has moved', { sequential: true }, 
     ]);
     expect(stderr).toContain('Trying without iteration 1 (4 of 4)');
     expect(filesOf(root, branch)).toEqual(['caller', 'helper', 'new-cache']);
-    expect(git(root, 'log', '--reverse', '--format=%an %ce %s %(trailers)', `main..${branch}`).split('\n')).toEqual(
+    expect(
+      git(root, 'log', '--reverse', '--format=%an %ce %s %(trailers)', `main..${branch}`).split('\n'),
+    ).toEqual(
       ['Add a helper', 'Call the helper', WILD].map((subject) => `A User user@localhost ${subject} `),
     );
     expect(git(root, 'log', '-1', '--format=%b', `${branch}~2`)).toMatch(
@@ -72,7 +74,8 @@ describe('a night of five commits, after main has moved', { sequential: true }, 
     git(root, 'remote', 'add', 'origin', remote);
     git(root, 'push', '--quiet', 'origin', 'main');
     before.checkout = checkoutOf(root);
-    const pushed = () => git(remote, 'for-each-ref', '--format=%(refname:short) %(objectname)', 'refs/heads/autoloop');
+    const pushed = () =>
+      git(remote, 'for-each-ref', '--format=%(refname:short) %(objectname)', 'refs/heads/autoloop');
 
     const { branches } = await land(night, { split: true });
     expect(branches).toMatchObject([
@@ -101,7 +104,10 @@ describe('a night of five commits, after main has moved', { sequential: true }, 
     // A colleague moves the second branch on the remote.
     git(remote, 'update-ref', `refs/heads/${branch}-2`, 'main');
     const again = await land(night, { split: true, pr: true });
-    expect(again.branches.map(({ pull_request }) => pull_request)).toEqual([opened.branches[0].pull_request, null]);
+    expect(again.branches.map(({ pull_request }) => pull_request)).toEqual([
+      opened.branches[0].pull_request,
+      null,
+    ]);
     expect(again.warnings[0]).toContain('the branch has been changed on origin');
     expect(git(remote, 'rev-parse', `${branch}-2`)).toBe(git(root, 'rev-parse', 'main'));
     expect(readJsonLines(gh, 'calls')).toHaveLength(2);
@@ -123,12 +129,18 @@ describe('a night of five commits, after main has moved', { sequential: true }, 
     const theirs = git(root, 'commit-tree', '-p', branch, '-m', 'Mine', `${branch}^{tree}`);
     git(root, 'update-ref', `refs/heads/${branch}`, theirs);
     const { branches, warnings, exit_code } = await land(night);
-    expect([branches, exit_code, warnings[0]]).toEqual([[], 2, expect.stringContaining('you have changed it')]);
+    expect([branches, exit_code, warnings[0]]).toEqual([
+      [],
+      2,
+      expect.stringContaining('you have changed it'),
+    ]);
     expect(git(root, 'rev-parse', branch)).toBe(theirs);
   });
 
   test("the checkout and the run's branch are as before", () => {
-    expect({ checkout: checkoutOf(root), own: git(root, 'rev-parse', `autoloop/${night.id}`) }).toEqual(before);
+    expect({ checkout: checkoutOf(root), own: git(root, 'rev-parse', `autoloop/${night.id}`) }).toEqual(
+      before,
+    );
   });
 
   test.each([
@@ -142,12 +154,20 @@ describe('a night of five commits, after main has moved', { sequential: true }, 
 
   test('a second night brings what the first has kept, unless that is merged', async () => {
     git(root, 'checkout', '--quiet', '--', 'limit');
-    writeFiles(night.probe, { 'agent.sh': 'cat > /dev/null; [ $AUTOLOOP_PHASE != propose ] || echo 7 > caller' });
+    writeFiles(night.probe, {
+      'agent.sh': 'cat > /dev/null; [ $AUTOLOOP_PHASE != propose ] || echo 7 > caller',
+    });
     const project = { id: `${night.id}-2`, workspace: night.workspace, agent: night.agent };
     const second = await home.run(project, { from: night.id, caps: { max_iters: 1 } });
     const { branches, dropped } = await land(second);
-    expect(branches).toMatchObject([{ iterations: [1], inherited: [{ run: night.id, iteration: 2 }, { iteration: 4 }], percent: 85 }]);
-    expect(dropped).toContainEqual({ run: night.id, iteration: 3, reason: 'iteration 1 rewrites every line of it' });
+    expect(branches).toMatchObject([
+      { iterations: [1], inherited: [{ run: night.id, iteration: 2 }, { iteration: 4 }], percent: 85 },
+    ]);
+    expect(dropped).toContainEqual({
+      run: night.id,
+      iteration: 3,
+      reason: 'iteration 1 rewrites every line of it',
+    });
 
     git(root, 'merge', '--quiet', branches[0].name);
     expect(await land(second)).toMatchObject({ branches: [], exit_code: 2 });
@@ -156,7 +176,13 @@ describe('a night of five commits, after main has moved', { sequential: true }, 
 
 test('a run of format 1 lands on the branch that it must have started from', async () => {
   const scratch = scratchFolder('stored');
-  execaSync('tar', ['--no-same-owner', '-xzf', join(ROOT, 'test/fixtures/format-1/run.tar.gz'), '-C', scratch]);
+  execaSync('tar', [
+    '--no-same-owner',
+    '-xzf',
+    join(ROOT, 'test/fixtures/format-1/run.tar.gz'),
+    '-C',
+    scratch,
+  ]);
   const { cli, records } = makeHome({ path: join(scratch, 'home') });
   const { dir } = records('night');
   const recordedIn = join(readJson(dir, 'run.json').repository.root, '..');
@@ -165,6 +191,9 @@ test('a run of format 1 lands on the branch that it must have started from', asy
   const tip = commitFiles(root, { 'README.md': 'Later work\n' });
 
   const { exitCode, stdout } = await cli('land', 'night', '--json');
-  expect([exitCode, JSON.parse(stdout)]).toMatchObject([0, { onto: { commit: tip }, branches: [{ iterations: [1, 3] }] }]);
+  expect([exitCode, JSON.parse(stdout)]).toMatchObject([
+    0,
+    { onto: { commit: tip }, branches: [{ iterations: [1, 3] }] },
+  ]);
   expect(git(root, 'rev-parse', 'autoloop/night-land~2')).toBe(tip);
 });

@@ -23,7 +23,12 @@ async function nightOf(...versions) {
   const store = await Store.create(join(dir, 'store.git'), base, NO_CONVERSION);
   await store.fetch(join(dir, 'agent'), commits.at(-1));
   rmSync(join(dir, 'agent'), { recursive: true });
-  const config = { id: 'n', base, repository: await findRepository(root), created_at: new Date(Date.now() - 60_000).toISOString() };
+  const config = {
+    id: 'n',
+    base,
+    repository: await findRepository(root),
+    created_at: new Date(Date.now() - 60_000).toISOString(),
+  };
   const changes = commits.map((commit, index) => ({ commit, iteration: index + 1 }));
   const note = async () => (await startBranchNotes(config, dir, changes)).join();
   return { root, base, store, commits, config, note, stacks: new Stacks(store, base) };

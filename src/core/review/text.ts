@@ -33,11 +33,21 @@ export function reviewTable(review: Table, shown = review.iterations): string[][
   return withoutEmptyColumns([['iter', 'decision', ...scoreHeadings(review)], ...rows]);
 }
 
-export function reviewTotals({ metric, iterations, tokens_total, cost_usd, cost_notional, confined, scope }: Review): string {
+export function reviewTotals({
+  metric,
+  iterations,
+  tokens_total,
+  cost_usd,
+  cost_notional,
+  confined,
+  scope,
+}: Review): string {
   const ideas = iterations.slice(1).filter(({ retry_of }) => typeof retry_of !== 'number').length;
   const tokens = tokens_total === null ? 'tokens unknown' : count(tokens_total, 'token');
   return [
-    ...(metric ? [`${oneLine(metric.name)}: ${metric.direction === 'min' ? 'lower' : 'higher'} is better.`] : []),
+    ...(metric
+      ? [`${oneLine(metric.name)}: ${metric.direction === 'min' ? 'lower' : 'higher'} is better.`]
+      : []),
     `${keptRows(iterations).length} of ${count(ideas, 'iteration')} kept; ${tokens}; ${formatCost(cost_usd)}${cost_notional ? ' at list prices, covered by a subscription' : ''}.`,
     ...(scope.checked && !scope.violation ? [`Scope: ${scope.detail}.`] : []),
     ...(confined === null ? [] : [`The agent ran ${confined ? 'in' : 'without'} a sandbox.`]),
@@ -97,8 +107,12 @@ function auditGrid({ audit, metric }: Review): string {
 function allIterations(review: Review, most: number): string[] {
   const { iterations } = review;
   const shown =
-    iterations.length <= most ? iterations : iterations.filter(({ verdict }) => verdict !== 'reject').slice(-most);
-  return shown.length > 0 ? [grid(reviewTable(review, shown)), ...leftOut(iterations.length - shown.length)] : [];
+    iterations.length <= most
+      ? iterations
+      : iterations.filter(({ verdict }) => verdict !== 'reject').slice(-most);
+  return shown.length > 0
+    ? [grid(reviewTable(review, shown)), ...leftOut(iterations.length - shown.length)]
+    : [];
 }
 
 function whatWasKept(review: Review, most: number): string[] {
@@ -111,7 +125,9 @@ function whatWasKept(review: Review, most: number): string[] {
     const isLast = groupOf(carrier).at(-1) === row.iteration;
     const scores = scoresOf(isLast ? carrier : { ...row, b: null, c: null, gain: null }, review);
     const how = others.length > 0 ? `together with ${listOf(others.map(String), 8)}` : 'alone';
-    const why = { metric: '', gates: ', as more checks pass', simpler: ', as it removes code' }[carrier.kept_for ?? 'metric'];
+    const why = { metric: '', gates: ', as more checks pass', simpler: ', as it removes code' }[
+      carrier.kept_for ?? 'metric'
+    ];
     return [String(row.iteration), row.hypothesis ?? '', how + why, ...scores];
   });
   if (rows.length === 0) return [];
@@ -122,7 +138,8 @@ function whatWasKept(review: Review, most: number): string[] {
   ];
 }
 
-const leftOut = (number: number) => (number > 0 ? [`${count(number, 'iteration')} left out of the table.`] : []);
+const leftOut = (number: number) =>
+  number > 0 ? [`${count(number, 'iteration')} left out of the table.`] : [];
 
 function rejections(review: Review): string[] {
   const carriers = carriersIn(review.iterations);
@@ -132,7 +149,9 @@ function rejections(review: Review): string[] {
     const why = reject_gate === 'gate_regression' ? 'failed a check' : describeRejection(reject_gate ?? '');
     tally.set(why, (tally.get(why) ?? 0) + 1);
   }
-  const parts = [...tally].sort(([, one], [, other]) => other - one).map(([why, number]) => `${why} (${number})`);
+  const parts = [...tally]
+    .sort(([, one], [, other]) => other - one)
+    .map(([why, number]) => `${why} (${number})`);
   return parts.length > 0 ? [`Not kept: ${parts.join(', ')}.`] : [];
 }
 
@@ -163,7 +182,8 @@ function decisionOf(row: Row, carrier: Row | undefined): string {
 const isRalphLoop = ({ confined }: Pick<Review, 'confined'>) => confined === null;
 
 /** By provisional step, the accept that put it on the branch. */
-const carriersIn = (rows: Row[]) => new Map(rows.flatMap((row) => (row.steps ?? []).map((step) => [step, row] as const)));
+const carriersIn = (rows: Row[]) =>
+  new Map(rows.flatMap((row) => (row.steps ?? []).map((step) => [step, row] as const)));
 
 /** The iterations whose commits an accept put on the branch. The last test of a line has none of its own. */
 const groupOf = ({ iteration, steps = [], retry_of }: Row): number[] =>

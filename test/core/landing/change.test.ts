@@ -6,8 +6,10 @@ import { goalSchema } from '../../../src/core/goal/goal.js';
 import { baseline, commitOf, kept, rejected } from '../ledgers.js';
 import { landInWorld } from './world.js';
 
-const step = (iteration, rest = {}) => rejected(iteration, 'no_improvement', { provisional: true, commit: commitOf(iteration), ...rest });
-const moved = (...iterations) => iterations.map((iteration) => ({ iteration, commit: commitOf(100 + iteration) }));
+const step = (iteration, rest = {}) =>
+  rejected(iteration, 'no_improvement', { provisional: true, commit: commitOf(iteration), ...rest });
+const moved = (...iterations) =>
+  iterations.map((iteration) => ({ iteration, commit: commitOf(100 + iteration) }));
 
 const LEDGER = [
   baseline(),
@@ -33,7 +35,8 @@ test('the kept changes are the commits of the branch', () => {
 });
 
 test('--drop takes any number under which a change is shown', () => {
-  const named = (number) => changesNamed(keptChanges(LEDGER, 'max'), [number]).map(({ iteration }) => iteration);
+  const named = (number) =>
+    changesNamed(keptChanges(LEDGER, 'max'), [number]).map(({ iteration }) => iteration);
   expect([3, 6, 7].map(named)).toEqual([[3], [4, 5], [8]]);
   expect(() => named(9)).toThrow('5 kept commits: 1, 3, 4, 5, 8');
 });
@@ -49,7 +52,8 @@ test.each([
 ])('the subject of %j', (hypothesis, subject) => expect(subjectOf({ hypothesis })).toBe(subject));
 
 test('the reasoning has nothing that was meant for the loop', () => {
-  const message = 'Cache the table.\n\nIt was rebuilt for each row.\nGROUNDWORK: batching\nLOOP-COMPLETE: done';
+  const message =
+    'Cache the table.\n\nIt was rebuilt for each row.\nGROUNDWORK: batching\nLOOP-COMPLETE: done';
   expect(reasoningOf({ hypothesis: 'Cache the table' }, message)).toBe(
     'It was rebuilt for each row.\nThis prepares for: batching',
   );
@@ -68,10 +72,14 @@ async function describeNight(world, reasoning = 'Because.') {
 
 test('a description gives the gain with its interval, the guards and the tests, in none of our terms', async () => {
   const text = await describeNight({ gains: [10, 10], deviation: 1, memory: (has) => (has(1) ? 52 : 50) });
-  expect(text).toMatch(/^`rows` goes from .* \*\*\d\d\.\d% better\*\* \(95% interval: \d\d\.\d% to \d\d\.\d%\)/);
+  expect(text).toMatch(
+    /^`rows` goes from .* \*\*\d\d\.\d% better\*\* \(95% interval: \d\d\.\d% to \d\d\.\d%\)/,
+  );
   expect(text).toContain('| memory | 50 | 52 | 4.0% worse |  | worse by 5 at most |');
   expect(text).toContain('- tests (`npm test`) passes');
-  expect(text).not.toMatch(/\b(iteration|incumbent|candidate|gate|guard|ledger|audit|night|split|[BC])s?\b(?!`)/);
+  expect(text).not.toMatch(
+    /\b(iteration|incumbent|candidate|gate|guard|ledger|audit|night|split|[BC])s?\b(?!`)/,
+  );
 });
 
 test('the description of a long night fits a pull request', async () => {

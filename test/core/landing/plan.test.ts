@@ -55,7 +55,11 @@ describe('with a steady metric', () => {
 
   test('changes that gain only together are one group, whichever came first', async () => {
     const score = (has) => 100 + (has(1) && has(4) ? 9 : 0) + (has(2) ? 1 : 0) + (has(3) ? 7 : 0);
-    expect((await landInWorld({ gains: [1, 1, 7, 9], score, split: true })).groups).toEqual([[3], [1, 4], [2]]);
+    expect((await landInWorld({ gains: [1, 1, 7, 9], score, split: true })).groups).toEqual([
+      [3],
+      [1, 4],
+      [2],
+    ]);
   });
 
   test('nothing is measured where nothing applies', async () => {
@@ -84,7 +88,9 @@ describe('with a steady metric', () => {
         );
         const { groups, dropped, valueOf } = await landInWorld({
           gains: changes.map(({ gain }) => gain),
-          builtOn: Object.fromEntries(links.flatMap(({ from, to, isByLines }) => (isByLines ? [[from, [to]]] : []))),
+          builtOn: Object.fromEntries(
+            links.flatMap(({ from, to, isByLines }) => (isByLines ? [[from, [to]]] : [])),
+          ),
           passes: (has) => links.every(({ from, to }) => !has(from) || has(to)),
           split,
         });
@@ -94,8 +100,14 @@ describe('with a steady metric', () => {
         for (const group of groups)
           expect(links.filter(({ from, to }) => group.includes(from) && !group.includes(to))).toEqual([]);
         for (const number of groups.flat())
-          expect(changes[number - 1].gain > 0 || links.some(({ from, to }) => to === number && groups.flat().includes(from))).toBe(true);
-        if (split) expect(groups).toHaveLength(groups.flat().filter((number) => !links.some(({ from }) => from === number)).length);
+          expect(
+            changes[number - 1].gain > 0 ||
+              links.some(({ from, to }) => to === number && groups.flat().includes(from)),
+          ).toBe(true);
+        if (split)
+          expect(groups).toHaveLength(
+            groups.flat().filter((number) => !links.some(({ from }) => from === number)).length,
+          );
       }),
       SEEDED,
     );
@@ -106,7 +118,9 @@ describe('under noise', () => {
   const score = (has) => 100 + (has(3) ? 10 : has(1) ? 6 : 0) + (has(2) ? 5 : 0);
 
   test('a pointless change mostly goes, and is else said to be unsettled', async () => {
-    const plans = await Promise.all(seeds(100).map((seed) => landInWorld({ gains: [6, 5, 4], score, deviation: 1, seed })));
+    const plans = await Promise.all(
+      seeds(100).map((seed) => landInWorld({ gains: [6, 5, 4], score, deviation: 1, seed })),
+    );
     const outcomes = plans.map(({ groups, unsettled }) => `${groups} ${unsettled}`);
     expect(outcomes.filter((outcome) => outcome === '2,3 ').length).toBeGreaterThan(85);
     expect(plans.every(({ groups: [group] }) => group.includes(2) && group.includes(3))).toBe(true);
@@ -114,7 +128,11 @@ describe('under noise', () => {
 
   test('many gains that are each lost in the noise are not taken out one by one', async () => {
     // The night's own figures flatter them.
-    const world = { gains: same(8, 4), score: (has) => 100 + 0.3 * seeds(9).filter(has).length, deviation: 1 };
+    const world = {
+      gains: same(8, 4),
+      score: (has) => 100 + 0.3 * seeds(9).filter(has).length,
+      deviation: 1,
+    };
     const plans = await Promise.all(seeds(30).map((seed) => landInWorld({ ...world, seed })));
     const losses = plans.map(({ dropped }) => 0.3 * dropped.length);
     expect(Math.max(...losses)).toBeLessThan(1.3);
@@ -134,7 +152,13 @@ describe('under noise', () => {
   });
 
   test('groups too small to confirm alone become one branch', async () => {
-    const world = { gains: [20, ...same(8, 0.6)], deviation: 1, split: true, keepAll: true, budgetMs: 400_000 };
+    const world = {
+      gains: [20, ...same(8, 0.6)],
+      deviation: 1,
+      split: true,
+      keepAll: true,
+      budgetMs: 400_000,
+    };
     const { groups, branches } = await landInWorld(world);
     expect(groups[0]).toEqual([1]);
     expect(groups.length).toBeLessThan(5);

@@ -80,12 +80,30 @@ export async function landInWorld({
       ...details[iteration],
     };
   });
-  const guard = { name: 'memory', direction: 'min', value: 0, readings: [0, 0, 0], limit: null, tolerance: 5 };
-  const night = Array.from({ length: 40 }, (_, index) => valueOf(gains.map((_, n) => n + 1)) + deviation * noiseFor(`${seed} ${index}`));
+  const guard = {
+    name: 'memory',
+    direction: 'min',
+    value: 0,
+    readings: [0, 0, 0],
+    limit: null,
+    tolerance: 5,
+  };
+  const night = Array.from(
+    { length: 40 },
+    (_, index) => valueOf(gains.map((_, n) => n + 1)) + deviation * noiseFor(`${seed} ${index}`),
+  );
   const onto = { name: 'main', commit: commitOf([]) };
   const plan = await planLanding(
     {
-      ...{ onto, changes, drop: [], keepAll: false, split: false, budgetMs: 3_000_000, isBudgetStrict: false },
+      ...{
+        onto,
+        changes,
+        drop: [],
+        keepAll: false,
+        split: false,
+        budgetMs: 3_000_000,
+        isBudgetStrict: false,
+      },
       claim: {
         ...{ direction: 'max', scalar: true, gain: 0, flakyAtBase: [] },
         noise: deviation > 0 ? 'sampled' : 'deterministic',

@@ -7,7 +7,11 @@ import { baseline, commitOf, gates, jsonLines, kept, rejected } from '../ledgers
 const judge = (...records) => review(parseLedger(jsonLines(records)), { scope: unchecked('no store') });
 
 test("the table has the metric's name, and no empty column", () => {
-  expect(reviewTable(judge(baseline({ b: 1 }), kept(1, { b: 2, gain: null }), rejected(2, 'no_improvement', { gain: null })))).toEqual([
+  expect(
+    reviewTable(
+      judge(baseline({ b: 1 }), kept(1, { b: 2, gain: null }), rejected(2, 'no_improvement', { gain: null })),
+    ),
+  ).toEqual([
     ['iter', 'decision', 'score', 'on validation data'],
     ['0', 'baseline', '10', '1'],
     ['1', 'accept', '11', '2'],
@@ -16,10 +20,24 @@ test("the table has the metric's name, and no empty column", () => {
 });
 
 test('both tables say which steps were kept alone, and which as a group', () => {
-  const step = (iteration) => rejected(iteration, 'no_improvement', { provisional: true, commit: commitOf(iteration) });
+  const step = (iteration) =>
+    rejected(iteration, 'no_improvement', { provisional: true, commit: commitOf(iteration) });
   const lastTest = { steps: [4, 5], retry_of: 5, commit: commitOf(5) };
-  const result = judge(baseline(), kept(1), step(2), kept(3, { steps: [2] }), step(4), step(5), kept(6, lastTest), step(7));
-  expect(reviewTable(result).map(([, decision]) => decision).slice(2)).toEqual([
+  const result = judge(
+    baseline(),
+    kept(1),
+    step(2),
+    kept(3, { steps: [2] }),
+    step(4),
+    step(5),
+    kept(6, lastTest),
+    step(7),
+  );
+  expect(
+    reviewTable(result)
+      .map(([, decision]) => decision)
+      .slice(2),
+  ).toEqual([
     ...['accept', 'step, kept in 3', 'accept, with 2'],
     ...['step, kept in 6', 'step, kept in 6', 'accept, with 4, 5', 'step, not kept'],
   ]);
@@ -32,11 +50,16 @@ test('both tables say which steps were kept alone, and which as a group', () => 
 });
 
 test("the audit's figure leads the description", () => {
-  const side = (iteration, a, b) => ({ commit: commitOf(iteration), readings: Array(5).fill({ a, b, gates: gates(0), elapsed_ms: 1 }) });
+  const side = (iteration, a, b) => ({
+    commit: commitOf(iteration),
+    readings: Array(5).fill({ a, b, gates: gates(0), elapsed_ms: 1 }),
+  });
   const audit = { kind: 'audit', iteration: 1, base: side(0, 10, 1), tip: side(1, 11, 2) };
   const text = reviewMarkdown(judge(baseline({ b: 1 }), kept(1, { b: 2 }), audit));
   expect(text).toMatch(/^## score 10 to 11, 10.0% better\n\n\*\*PARTIAL/);
-  expect(text).toContain('| score, on validation data that the agent could not see | 1 | 2 | 100.0% better |\n');
+  expect(text).toContain(
+    '| score, on validation data that the agent could not see | 1 | 2 | 100.0% better |\n',
+  );
 });
 
 test('a scope that was not checked is never called clean', () => {
@@ -53,7 +76,9 @@ test("the agent's words come last, and as text", () => {
 
 test("a long night fits a pull request's description", () => {
   const wordy = { hypothesis: '_'.repeat(160), gain: { estimate: 1.234, low: 0.1234, high: 2.345 } };
-  const text = reviewMarkdown(judge(baseline(), ...Array.from({ length: 2000 }, (_, index) => kept(index + 1, wordy))));
+  const text = reviewMarkdown(
+    judge(baseline(), ...Array.from({ length: 2000 }, (_, index) => kept(index + 1, wordy))),
+  );
   expect(text.length).toBeLessThan(65_536);
   expect(text).toMatch(/iterations left out[^]*\| 2000 \|/);
 });
