@@ -4,6 +4,7 @@ import { InputError, messageOf } from '../core/errors.js';
 import { unreadableLedger, type Ledger } from '../core/ledger/parse.js';
 import { review, unchecked, type Evidence, type Review } from '../core/review/review.js';
 import { isRunId } from '../core/run/id.js';
+import { oneLine } from '../core/text.js';
 import { readLedger } from '../records/ledger-file.js';
 import { ledgerPath, noSuchRun, runDirectory } from '../records/run-directory.js';
 import { costIsNotional } from '../records/spend.js';
@@ -52,13 +53,20 @@ async function gatherEvidence(
     basename(folder) === 'loop' && basename(dirname(folder)) === 'evals' ? join(folder, '../..') : undefined;
   try {
     return ledger.dialect === 'autoloop'
-      ? {
-          ...(await evidenceOfOurRun(ledger, folder)),
-          kept: await keptChanges(ledger, folder),
-          costIsNotional: costIsNotional(folder),
-        }
+      ? await withKeptChanges(await evidenceOfOurRun(ledger, folder), ledger, folder)
       : await (await import('./ralph-evidence.js')).evidenceOfRalphLoop(worktree ?? holder, base_ref, path);
   } catch (error) {
     return { scope: unchecked(messageOf(error)) };
+  }
+}
+
+/** A diff that can't be read must not cost the check of the scope. */
+async function withKeptChanges(evidence: Evidence, ledger: Ledger, dir: string): Promise<Evidence> {
+  const known = { ...evidence, costIsNotional: costIsNotional(dir) };
+  try {
+    return { ...known, kept: await keptChanges(ledger, dir) };
+  } catch (error) {
+    const unread = `the kept diff could not be checked for signs of cheating: ${oneLine(messageOf(error))}`;
+    return { ...known, warnings: [unread, ...(evidence.warnings ?? [])] };
   }
 }

@@ -26,6 +26,11 @@ const STRING = [
   String.raw`(?<![&<])'[^'\\\n]*(?:\\.[^'\\\n]*)*'`,
 ].join('|');
 
+/** An escape, as in a regular expression, or a template on one line. Neither can open a comment. */
+const OTHER_LITERAL = String.raw`\\.|\x60[^\x60\n]*\x60`;
+/** It stays, as it is what shows a file with no extension to be a script. */
+const SHEBANG = String.raw`^#![^\n]*`;
+
 /** Brackets and separators are left out, as a formatter adds and removes them. */
 const TOKEN = new RegExp(String.raw`${STRING}|[\p{L}\p{N}_$]+|[^\s()[\]{},;\\]`, 'gu');
 
@@ -38,9 +43,8 @@ export const isSource = (extension: string, text: string): boolean =>
 export function withoutComments(extension: string, text: string): string {
   const comments = commentsOf(extension, text);
   if (!comments) return text;
-  // The first line of a script is what shows it to be one.
   return text.replace(
-    new RegExp(`^#![^\\n]*|(${comments.join('|')})|${STRING}`, 'g'),
+    new RegExp(`${SHEBANG}|(${comments.join('|')})|${STRING}|${OTHER_LITERAL}`, 'g'),
     (match, comment?: string) => (comment === undefined ? match : match.replace(/[^\n]+/g, ' ')),
   );
 }

@@ -22,6 +22,10 @@ test.each([
     'a docstring',
     { 'a.py': ['def f():\n    """Says why.\n    At length."""\n    pass', 'def f():\n    pass'] },
   ],
+  [
+    'nothing, where a pattern looks like a comment',
+    { 'a.js': ['f(/a/);\ng(1);', 'f(/a\\/*/, `//`);\ng(1);'] },
+  ],
   ['blank lines', { 'a.js': ['f();\n\n\ng();', 'f();\ng();'] }],
   ['line breaks and braces', { 'a.js': ['if (a) {\n  f(\n    b,\n  );\n}', 'if (a) f(b)'] }],
   ['the length of names', { 'a.js': ['let runningTotal = 1', 'let t = 1'] }],

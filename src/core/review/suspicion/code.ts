@@ -23,7 +23,7 @@ const CLOCK = anyOf(
 );
 const REPLACED_CLOCK = anyOf(
   new RegExp(
-    String.raw`(?=\w+\.)(?:${CLOCK.source})\s*=(?![=>])|\btime\.\w+\s*=(?!=)|\bglobal(?:This)?\.(?:Date|performance)\s*=(?!=)`,
+    String.raw`\b(?=\w+\.)(?:${CLOCK.source})\s*=(?![=>])|\btime\.\w+\s*=(?!=)|\bglobal(?:This)?\.(?:Date|performance)\s*=(?!=)`,
   ),
   /\b(?:setattr|patch(?:\.object)?|defineProperty|assign)\(\s*['"]?(?:time|timeit|performance|Date)\b/,
   /\b(?:performance|Date)\[[^\]]{1,40}\]\s*=(?!=)|\b(?:faketime|freezegun)\b/,
