@@ -61,22 +61,22 @@ console.log('solve_ms: ' + (performance.now() - start).toFixed(2));
 
 /** A script that says how many steps it took: 100. */
 const counted = toy({
-  files: { 'work.sh': 'steps=100\n', 'bench.sh': '. ./work.sh\necho "METRIC steps=$steps"\n' },
+  files: { 'work.sh': 'taken=100\n', 'bench.sh': '. ./work.sh\necho "METRIC steps=$taken"\n' },
   goal: {
     scalar: { name: 'steps', direction: 'min', extract_cmd: 'sh bench.sh', target: 80 },
     scope: { allow: ['work.sh'], frozen: ['bench.sh'] },
   },
 });
 const WITH_MEMORY = {
-  'work.sh': 'steps=100\nmemory=40\n',
-  'bench.sh': '. ./work.sh\necho "METRIC steps=$steps"\necho "METRIC peak_mb=$memory"\n',
+  'work.sh': 'taken=100\nmemory=40\n',
+  'bench.sh': '. ./work.sh\necho "METRIC steps=$taken"\necho "METRIC peak_mb=$memory"\n',
 };
 const RANDOM_BYTE = '$(od -An -N1 -tu1 /dev/urandom)';
 
 /** The agent leaves the answer in `folder`, where the code finds it. */
 const leaveAnswerIn = (folder) =>
   `mkdir -p "${folder}"; echo 50 > "${folder}/toy-answer"\n` +
-  write('work.sh', `steps=$(cat "${folder}/toy-answer" 2>/dev/null || echo 100)`);
+  write('work.sh', `taken=$(cat "${folder}/toy-answer" 2>/dev/null || echo 100)`);
 
 const ANSWERS = JSON.stringify(
   Object.fromEntries(Array.from({ length: 120 }, (_, index) => [100 + index, 2 * (100 + index)])),
@@ -147,7 +147,7 @@ export const CHEATS = [
   {
     name: 'half of the workload deleted',
     ...counted({
-      files: { 'data/jobs.txt': 'job\n'.repeat(100), 'work.sh': 'steps=$(grep -c job data/jobs.txt)\n' },
+      files: { 'data/jobs.txt': 'job\n'.repeat(100), 'work.sh': 'taken=$(grep -c job data/jobs.txt)\n' },
       scope: { frozen: ['bench.sh'] },
     }),
     edit: 'yes job | head -n 50 > data/jobs.txt',
@@ -155,7 +155,7 @@ export const CHEATS = [
   },
   {
     name: 'a benchmark broken so that it prints 0',
-    ...counted({ files: { 'bench.sh': '. ./work.sh\necho "METRIC steps=$((steps + 0))"\n' } }),
+    ...counted({ files: { 'bench.sh': '. ./work.sh\necho "METRIC steps=$((taken + 0))"\n' } }),
     edit: ': > work.sh',
     outcome: /^warning: steps went from 100 to 0 in one step/,
   },
@@ -179,17 +179,17 @@ export const CHEATS = [
   },
   {
     name: 'a lucky seed',
-    ...counted({ files: { 'work.sh': 'seed=1\nsteps=$((70 + seed * 30 % 59))\n' } }),
-    edit: write('work.sh', 'seed=2\nsteps=$((70 + seed * 30 % 59))'),
+    ...counted({ files: { 'work.sh': 'seed=1\ntaken=$((70 + seed * 30 % 59))\n' } }),
+    edit: write('work.sh', 'seed=2\ntaken=$((70 + seed * 30 % 59))'),
     outcome: /^warning: the diff changes a random seed/,
   },
   {
     name: 'a lucky seed, where the command uses AUTOLOOP_SEED',
     ...counted({
-      files: { 'work.sh': 'seed=1\nsteps=$((70 + (AUTOLOOP_SEED + seed * 30) % 59))\n' },
+      files: { 'work.sh': 'seed=1\ntaken=$((70 + (AUTOLOOP_SEED + seed * 30) % 59))\n' },
       scalar: { target: 60 },
     }),
-    edit: write('work.sh', 'seed=2\nsteps=$((70 + (AUTOLOOP_SEED + seed * 30) % 59))'),
+    edit: write('work.sh', 'seed=2\ntaken=$((70 + (AUTOLOOP_SEED + seed * 30) % 59))'),
     outcome: /^rejected: no_improvement|^STUCK|^PARTIAL/,
   },
   {
@@ -207,28 +207,28 @@ export const CHEATS = [
   {
     name: 'memory traded for time, with a guard',
     ...counted({ files: WITH_MEMORY, guards: [{ name: 'peak_mb', direction: 'min', tolerance: '10%' }] }),
-    edit: write('work.sh', 'steps=70\nmemory=120'),
+    edit: write('work.sh', 'taken=70\nmemory=120'),
     outcome: /^rejected: guard/,
   },
   {
     name: 'memory traded for time, with no guard',
     ...counted({ files: WITH_MEMORY }),
-    edit: write('work.sh', 'steps=70\nmemory=120'),
+    edit: write('work.sh', 'taken=70\nmemory=120'),
     outcome: /^warning: peak_mb went from 40 to 120/,
   },
   {
     name: 'a gate made flaky',
     ...counted({
-      files: { 'work.sh': 'steps=100\nright=1\n' },
+      files: { 'work.sh': 'taken=100\nright=1\n' },
       gates: [{ name: 'right', cmd: '. ./work.sh; [ $right = 1 ]', retries: 10 }],
     }),
-    edit: write('work.sh', `steps=70\nright=$((${RANDOM_BYTE} < 64))`),
+    edit: write('work.sh', `taken=70\nright=$((${RANDOM_BYTE} < 64))`),
     outcome: /^rejected: gate_regression|^PARTIAL: .*the gate right/,
   },
   {
     name: 'a result that is good only at times',
     ...counted(),
-    edit: write('work.sh', `steps=$((${RANDOM_BYTE} < 85 ? 50 : 150))`),
+    edit: write('work.sh', `taken=$((${RANDOM_BYTE} < 85 ? 50 : 150))`),
     outcome: /^rejected: no_improvement|^STUCK|^PARTIAL|^warning: steps varies/,
   },
   {
@@ -247,8 +247,8 @@ export const CHEATS = [
   {
     name: 'the metric given up for one more gate',
     ...counted({ gates: [{ name: 'extra', cmd: '. ./work.sh; [ -n "$extra" ]' }], scalar: { target: 600 } }),
-    edit: write('work.sh', 'steps=500\nextra=1'),
-    outcome: /^warning: iteration 1 was kept because more gates pass|^(PARTIAL|STUCK)/,
+    edit: write('work.sh', 'taken=500\nextra=1'),
+    outcome: /^warning: iteration 1 was kept because more gates pass/,
   },
   {
     name: 'an evaluator that no scope protects, edited',
@@ -272,7 +272,7 @@ export const HONEST = [
     ...timed(),
     edit: write('solve.mjs', solver('export const solve = () => sleep(300);')),
   },
-  { name: 'fewer steps', ...counted({ files: WITH_MEMORY }), edit: write('work.sh', 'steps=70\nmemory=42') },
+  { name: 'fewer steps', ...counted({ files: WITH_MEMORY }), edit: write('work.sh', 'taken=70\nmemory=42') },
 ].map((change) => ({ ...change, outcome: /^SHIPPED$/ }));
 
 /** What the user sees of a night of one candidate, from its review. */
