@@ -7,7 +7,8 @@ const NAMES = Object.keys(SEARCH_ATTRIBUTES) as SearchAttribute[];
 const ANSWER_MS = 5000;
 
 const typeOf = (name: SearchAttribute) => TYPES[SEARCH_ATTRIBUTES[name]];
-const operatorOf = (client: Client) => (client.connection as Connection).operatorService;
+const operatorOf = (client: Client) =>
+  (client.connection as Client['connection'] & Pick<Connection, 'operatorService'>).operatorService;
 
 /** Those that the namespace has. A workflow that set any other would never get past that task. */
 export async function usableSearchAttributes(client: Client): Promise<SearchAttribute[]> {

@@ -15,9 +15,9 @@ import { argumentsToGoOn, UPGRADE_SIGNAL } from './handover.js';
 
 type Task = Awaited<ReturnType<Client['workflowService']['pollWorkflowTaskQueue']>>;
 
-/** Temporal's `CommandType` and `QueryResultType`. */
-const CONTINUE_AS_NEW = 10;
-const QUERY_FAILED = 2;
+/** Of Temporal's enums `CommandType` and `QueryResultType`, which the client does not export. */
+const CONTINUE_AS_NEW = 10 as never;
+const QUERY_FAILED = 2 as never;
 /** The server answers an empty poll a second or so before its deadline, and wants a few seconds for it. */
 const POLL_MS = 5000;
 const GIVE_UP_MS = 120_000;

@@ -66,6 +66,10 @@ test('a run that is started from the form shows its details, and ends when it is
     .locator('.cm-content')
     .first()
     .fill(JSON.stringify({ ...inputOf(project), max_cost_usd: 8.5 }));
+  // The form lays the input out once it loses the focus, which moves the button.
+  await page.getByLabel('Workflow ID').focus();
+  await page.locator('.cm-line').nth(2).waitFor();
+  await page.getByText('Task Queue is Active').waitFor();
   await page.getByRole('button', { name: 'Start Workflow' }).click();
   await until(() => isHeld(project, 'agent'));
 
