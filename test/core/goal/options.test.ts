@@ -16,6 +16,7 @@ test('a workspace is enough', () => {
     agent_devices: false,
     allow_overage: false,
     keep_awake: true,
+    fail_on_error: false,
     parallel: 1,
   });
 });
