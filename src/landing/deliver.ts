@@ -1,3 +1,5 @@
+import { createHash } from 'node:crypto';
+import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { Audited } from '../core/landing/audit.js';
 import type { Change } from '../core/landing/change.js';
@@ -17,7 +19,7 @@ import { readIfThere, writeText } from '../system/files.js';
 import { commitAll, earlierBranches, identityIn, landedBranch, placeBranch } from './branches.js';
 import { stacksOf, type Prepared } from './prepare.js';
 import { openPullRequest } from './pull-request.js';
-import { landingFolder } from './state.js';
+import { landingFolder, readLandingState, updateLandingState } from './state.js';
 
 export interface Delivery extends Pick<Prepared, 'destination' | 'warnings'> {
   plan: Plan;
@@ -48,7 +50,7 @@ export async function deliver(run: OpenRun, delivery: Delivery, signal: AbortSig
       warnings.push(`The branch ${branch.name} was left as it is, as ${placed.why}.`);
       continue;
     }
-    writeText(branch.description, descriptionOf(audited, context));
+    saveDescription(dir, branch, descriptionOf(audited, context));
     branches.push(branch);
     warnings.push(...context.warnings);
     if (placed.outcome === 'extended')
@@ -83,12 +85,20 @@ export async function deliver(run: OpenRun, delivery: Delivery, signal: AbortSig
   };
 }
 
+/** The user may edit the file before they add `--pr`, so it is replaced only when there is something else to say. */
+function saveDescription(dir: string, { name, description }: LandedBranch, text: string): void {
+  const hash = createHash('sha256').update(text).digest('hex');
+  if (readLandingState(dir).drafts[name] === hash && existsSync(description)) return;
+  writeText(description, text, { durable: true });
+  updateLandingState(dir, ({ drafts }) => (drafts[name] = hash));
+}
+
 async function contextOf(
   run: OpenRun,
   { plan, onto, unchecked }: Delivery,
   audited: Audited,
 ): Promise<Context> {
-  const { config, pool, past } = run;
+  const { config, past } = run;
   const { baseline } = past;
   const messageOf = ({ run: id = config.id, writtenIn }: Change) =>
     readIfThere(join(iterationDirectory(runDirectory(id), writtenIn), 'message.md')) ?? '';

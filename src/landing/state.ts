@@ -7,6 +7,8 @@ export interface LandingState {
   failures: number;
   /** By branch, every commit that a landing has put there. A branch at any other has been changed by the user. */
   published: Record<string, string[]>;
+  /** By branch, a hash of the description that was last written. */
+  drafts: Record<string, string>;
   /** By branch, the commit that its pull request was opened for. */
   described: Record<string, string>;
 }
@@ -19,7 +21,7 @@ export const progressPath = (dir: string): string => join(landingFolder(dir), 'p
 const statePath = (dir: string) => join(landingFolder(dir), 'state.json');
 
 export const readLandingState = (dir: string): LandingState =>
-  readJson(statePath(dir)) ?? { failures: 0, published: {}, described: {} };
+  readJson(statePath(dir)) ?? { failures: 0, published: {}, drafts: {}, described: {} };
 
 export function updateLandingState(dir: string, change: (state: LandingState) => unknown): void {
   const state = readLandingState(dir);

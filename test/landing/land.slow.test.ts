@@ -6,15 +6,15 @@ import { parseLandOptions } from '../../src/core/landing/options.js';
 import { scratchFolder } from '../support/files.js';
 import { git } from '../support/project.js';
 import { useWorker } from '../support/worker.js';
-import { commitFiles, FIVE_COMMITS } from './support.js';
+import { commitFiles, emptyTemporary, FIVE_COMMITS, UNCONFINED } from './support.js';
 
-const home = useWorker();
+const home = useWorker({ env: emptyTemporary() });
 
 const branchesOf = ({ root, id }) =>
   git(root, 'for-each-ref', '--format=%(refname) %(objectname)', `refs/heads/autoloop/${id}-land*`);
 
 test('a landing that is killed at each stage comes to the same branches', { timeout: 600_000 }, async () => {
-  const night = await home.run(FIVE_COMMITS);
+  const night = await home.run(FIVE_COMMITS, UNCONFINED);
   commitFiles(night.root, { limit: '10\n' });
   const store = join(night.dir, 'store.git');
   const saved = join(scratchFolder('saved'), 'store.git');
@@ -42,7 +42,7 @@ test('a landing that is killed at each stage comes to the same branches', { time
 });
 
 test('the MCP tool answers in time, and gives the result to the call that is waiting', async () => {
-  const night = await home.run({ ...FIVE_COMMITS, steps: FIVE_COMMITS.steps.slice(0, 2) });
+  const night = await home.run({ ...FIVE_COMMITS, steps: FIVE_COMMITS.steps.slice(0, 2) }, UNCONFINED);
   for (const [name, value] of Object.entries(home.env)) vi.stubEnv(name, value);
   onTestFinished(() => void vi.unstubAllEnvs());
   const settings = parseLandOptions({ drop: [1], keep_all: true, onto: 'main' });

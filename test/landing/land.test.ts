@@ -1,15 +1,23 @@
 import { execaSync } from 'execa';
-import { existsSync, readdirSync, rmSync } from 'node:fs';
+import { existsSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { read, readJson, readJsonLines, scratchFolder, writeFiles } from '../support/files.js';
 import { makeHome, ROOT } from '../support/home.js';
 import { git } from '../support/project.js';
 import { useWorker } from '../support/worker.js';
-import { checkoutOf, commitFiles, FIVE_COMMITS, standInGh, WILD } from './support.js';
+import {
+  checkoutOf,
+  commitFiles,
+  emptyTemporary,
+  FIVE_COMMITS,
+  standInGh,
+  UNCONFINED,
+  WILD,
+} from './support.js';
 
 const gh = standInGh();
-const home = useWorker({ env: { PATH: `${gh}:${process.env.PATH}` } });
+const home = useWorker({ env: { ...emptyTemporary(), PATH: `${gh}:${process.env.PATH}` } });
 
 /** The workflow itself, on the standing worker. */
 const land = ({ id }, options = {}) =>
@@ -24,7 +32,7 @@ const filesOf = (root, branch) => git(root, 'diff', '--name-only', `main...${bra
 describe('a night of five commits, after main has moved', { sequential: true }, () => {
   let night, root, branch, before;
   beforeAll(async () => {
-    night = await home.run(FIVE_COMMITS);
+    night = await home.run(FIVE_COMMITS, UNCONFINED);
     [root, branch] = [night.root, `autoloop/${night.id}-land`];
     expect(night.decisions).toEqual(Array(5).fill('accept'));
     commitFiles(root, { limit: '10\n' });
@@ -85,6 +93,7 @@ describe('a night of five commits, after main has moved', { sequential: true }, 
     expect(branches.map(({ name }) => filesOf(root, name))).toEqual([['new-cache'], ['caller', 'helper']]);
     expect(pushed()).toBe('');
 
+    writeFileSync(branches[1].description, 'In my own words');
     writeFiles(gh, { 'logged-out': '' });
     const refused = await land(night, { split: true, pr: true });
     expect([refused.exit_code, refused.warnings[0]]).toEqual([70, expect.stringContaining('gh auth login')]);
@@ -98,7 +107,7 @@ describe('a night of five commits, after main has moved', { sequential: true }, 
       ...['--title', `${WILD} (score 40.0% better)`, '--body-file', branches[0].description],
     ]);
     expect(first.body).toContain(String.raw`\<img src=x\> ` + '`@all` fixes `#12`');
-    expect(second.head).toBe(`${branch}-2`);
+    expect(second).toMatchObject({ head: `${branch}-2`, body: 'In my own words' });
     expect(existsSync(join(root, 'pwned'))).toBe(false);
 
     // A colleague moves the second branch on the remote.
@@ -158,7 +167,7 @@ describe('a night of five commits, after main has moved', { sequential: true }, 
       'agent.sh': 'cat > /dev/null; [ $AUTOLOOP_PHASE != propose ] || echo 7 > caller',
     });
     const project = { id: `${night.id}-2`, workspace: night.workspace, agent: night.agent };
-    const second = await home.run(project, { from: night.id, caps: { max_iters: 1 } });
+    const second = await home.run(project, { ...UNCONFINED, from: night.id, caps: { max_iters: 1 } });
     const { branches, dropped } = await land(second);
     expect(branches).toMatchObject([
       { iterations: [1], inherited: [{ run: night.id, iteration: 2 }, { iteration: 4 }], percent: 85 },

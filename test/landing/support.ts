@@ -26,6 +26,10 @@ export const FIVE_COMMITS = {
   ],
 };
 
+/** With no sandbox and an empty $TMPDIR, an audit has nothing to survey, which is most of its time. */
+export const UNCONFINED = { sandbox: 'off' };
+export const emptyTemporary = () => ({ TMPDIR: scratchFolder('tmp') });
+
 export function commitFiles(root, files, message = 'Go on') {
   writeFiles(root, files);
   git(root, 'add', '--', ...Object.keys(files));

@@ -1,6 +1,5 @@
 import { median } from 'simple-statistics';
 import { compare, type Comparison } from '../judge/compare.js';
-import type { Series } from '../judge/judge.js';
 import { gain } from '../metric/direction.js';
 import { allEqual } from '../noise/calibration.js';
 import { gapsOf, spreadAt, type Spread } from '../noise/spread.js';
@@ -79,7 +78,7 @@ export async function harmsLimits(
 ): Promise<boolean> {
   const { direction, margins } = landing.terms.claim;
   const guards = guardsOn(landing).map(({ name, direction, readings }) => ({
-    series: { guard: name } as Series,
+    series: { guard: name },
     direction,
     isSteady: readings.length > 1 && allEqual(readings),
   }));
