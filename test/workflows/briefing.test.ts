@@ -70,3 +70,16 @@ test('a profile that fails costs one warning, and an echo of the prompt declares
   expect(run.iterations.map(({ provisional }) => Boolean(provisional))).toEqual([false, false, false]);
   expect(read(run.dir, 'events.jsonl').match(/profile_cmd exited with 3/g)).toHaveLength(1);
 });
+
+test('after ten rejections the prompt asks for another method, and a failed gate shows its failure', async () => {
+  const check = "[ ! -e broken ] || { echo 'not ok 1 - adds up'; seq -f 'ok %g - passes' 2 900; exit 1; }";
+  const run = await worker.run({
+    goal: { gates: [{ name: 'tests', cmd: check }] },
+    steps: [...[1, 2, 3, 4, 5, 6, 7, 8, 9].map(setScore), 'touch broken', setScore(11)],
+  });
+  expect(read(run.probe, 'propose-10.md')).toContain('## Look further afield');
+  expect(read(run.probe, 'propose-11.md')).toMatch(
+    /not ok 1 - adds up[^]*## The run has stalled\n\nThe last 10 /,
+  );
+  expect(read(run.probe, 'propose-11.md')).not.toContain('## Look further afield');
+});
