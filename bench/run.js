@@ -1,5 +1,6 @@
 // npm run bench [-- name ...] prints the figures of docs/performance.md. It wants an idle machine.
 import { benchCheats } from './cheats.js';
+import { benchLand } from './land.js';
 import { benchNights } from './nights-figures.js';
 import { benchOutput } from './output.js';
 import { benchLightCommands, benchLongRun, benchOverhead } from './overhead.js';
@@ -35,6 +36,7 @@ const BENCHMARKS = {
     ];
   },
   cheats: () => benchCheats(),
+  land: () => benchLand(),
   async race() {
     const { ours, plain } = await benchRace();
     return [
