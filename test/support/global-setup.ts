@@ -7,10 +7,13 @@ import { temporalProgram } from '../../src/temporal/program.js';
 /** One real Temporal server, and one scratch folder, for all the test files. */
 export default async function setup(project) {
   const scratch = realpathSync(mkdtempSync(join(tmpdir(), 'autoloop-test-')));
-  process.env.AUTOLOOP_HOME = join(scratch, 'server-home');
+  const home = join(scratch, 'server-home');
+  process.env.AUTOLOOP_HOME = home;
   const { address } = await ensureServer(console.error);
   project.provide('shared', { scratch, address, temporal: await temporalProgram(console.error) });
   return async () => {
+    // Each project of one run sets up a server of its own, and the last has changed the variable.
+    process.env.AUTOLOOP_HOME = home;
     await endServer();
     rmSync(scratch, { recursive: true, force: true });
   };

@@ -34,17 +34,17 @@ describe.concurrent('a run', () => {
     release(project);
     await worker;
     expect(home.records(project.id).decisions).toEqual(['accept']);
-    expect(timesHeld(project)).toBe(1);
+    expect(timesHeld(project)).toBe(2);
   });
 
   test('does not pay again for a proposal when git and the worker die while it is being committed', async () => {
     const project = makeProject({ steps: [setScore(11)] });
     const { id, probe, flags } = project;
-    // The first `git add` ends by a signal, as under Ctrl-C. The second waits to be killed with its worker.
+    // The first `git update-index` ends by a signal, as under Ctrl-C. The second waits to be killed with its worker.
     writeFiles(probe, {
       'bin/git': `#!/bin/sh
 PROBE='${probe}'
-if [ "$3" = add ]; then mkdir "$PROBE/once" 2> /dev/null && kill -INT $$; ${HOLD}; fi
+if echo "$*" | grep -q "update-index --add"; then mkdir "$PROBE/once" 2> /dev/null && kill -INT $$; ${HOLD}; fi
 exec '${which.sync('git')}' "$@"`,
     });
     chmodSync(join(probe, 'bin/git'), 0o755);
