@@ -82,12 +82,12 @@ export async function harmsLimits(
     direction,
     isSteady: readings.length > 1 && allEqual(readings),
   }));
-  const splits = margins.b === null ? [] : (['b'] as const);
+  const splits: 'b'[] = margins.b === null ? [] : ['b'];
   const limits = [...guards, ...splits.map((series) => ({ series, direction, isSteady: spread === null }))];
   for (const { isSteady, ...limit } of limits) {
     const { answer } = await compare(
       landing.measure,
-      { name: 'limits', candidate: without, reference: whole, splits: [...splits] },
+      { name: 'limits', candidate: without, reference: whole, splits },
       {
         standard: 'no_worse',
         ...limit,
