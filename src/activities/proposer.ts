@@ -11,11 +11,12 @@ import {
   describeEvaluation,
   describeGuards,
   earlierNights,
+  historyInPrompt,
   quotedHints,
   quotedNotes,
   recentDecisions,
 } from '../agents/briefing.js';
-import { searchVariables, workVariables } from '../agents/proposer-briefing.js';
+import { notesOrigin, searchVariables, workVariables } from '../agents/proposer-briefing.js';
 import { callAgent, type Setback } from '../agents/call.js';
 import type { AgentPhase, Outcome } from '../agents/engines/engine.js';
 import { TaskDirectory, usualTaskPath } from '../agents/task-directory.js';
@@ -25,7 +26,7 @@ import { profileOf } from '../evaluation/profile.js';
 import { changedFiles } from '../review/changed-files.js';
 import { readIfThere, writeText } from '../system/files.js';
 import { checkDisk } from '../system/home.js';
-import { historyOf, hypothesesPath, writeHistoryFile } from '../records/derived.js';
+import { hypothesesPath, writeHistoryFile } from '../records/derived.js';
 import { memoized } from '../records/memo.js';
 import type { OpenRun } from '../records/open-run.js';
 import { iterationDirectory, readEvalReport } from '../records/run-directory.js';
@@ -60,6 +61,8 @@ export interface Proposal extends Candidate {
   simpler?: boolean;
   agent_ms?: number;
 }
+
+const JUST_BEGUN = 'has only just begun';
 
 export function bootstrap(
   run: OpenRun,
@@ -152,7 +155,7 @@ export async function compress(run: OpenRun, request: AgentRequest, signal: Abor
         task_dir,
         guards: describeGuards(run),
         earlier: earlierNights(run),
-        history: historyOf(run).replace(/^#/gm, '##'),
+        history: historyInPrompt(run),
         current: quotedNotes(join(run.dir, 'current.md')),
       }),
     );
@@ -177,14 +180,12 @@ async function askProposer(run: OpenRun, request: ProposalRequest, signal: Abort
       time_limit: prettyMs(timeoutMs, { verbose: true }),
       may_finish: run.config.goal.termination.agent_may_finish,
       max_aspirational: roomForGates(run, request),
-      history: historyOf(run).replace(/^#/gm, '##'),
+      history: historyInPrompt(run),
       current: quotedNotes(join(run.dir, 'current.md')),
       recent: recentDecisions(run),
       hints: quotedHints(hints),
-      others: others
-        .filter((other) => other > run.past.last.iteration)
-        .map((other) => `- iteration ${other}: ${hypothesisUnderWay(run, other)}`)
-        .join('\n'),
+      ...othersAtWork(run, others),
+      notes_origin: notesOrigin(run, maker, others),
     }),
   );
   // What an agent left on a full disk is not what it meant to leave.
@@ -271,9 +272,19 @@ function saveNotes(run: OpenRun, iteration: number, notes: string | null) {
     writeText(join(folder, 'current.md'), notes);
 }
 
+function othersAtWork(run: OpenRun, others: number[]) {
+  const open = others
+    .filter((other) => other > run.past.last.iteration)
+    .map((other) => ({ other, hypothesis: hypothesisUnderWay(run, other) }));
+  return {
+    others: open.map(({ other, hypothesis }) => `- iteration ${other}: ${hypothesis}`).join('\n'),
+    others_just_begun: open.some(({ hypothesis }) => hypothesis === JUST_BEGUN),
+  };
+}
+
 function hypothesisUnderWay(run: OpenRun, iteration: number): string {
   const notes =
     run.atWork.get(iteration)?.notes() ??
     readIfThere(join(iterationDirectory(run.dir, iteration), 'current.md'));
-  return hypothesisIn(notes, 'has only just begun');
+  return hypothesisIn(notes, JUST_BEGUN);
 }

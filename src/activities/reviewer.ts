@@ -43,6 +43,9 @@ export type Breakdown = { kind: 'failed'; reason: string };
 
 const DIFF_CHARS = 200 * KB;
 const STEPS_CHARS = 24 * KB;
+const MESSAGE_CHARS = 4 * KB;
+/** Notes begin with the hypothesis and the prediction. */
+const PREDICTION_CHARS = 500;
 
 const ONCE_MORE =
   '\n\nYour last reply could not be read. Reply with one JSON object and nothing else: ' +
@@ -147,14 +150,17 @@ async function suspicionsAbout(run: OpenRun, { commit, measured }: ReviewerReque
 function describeStep(run: OpenRun, iteration: number, length: number): string {
   const { hypothesis = '', reason = '', groundwork, retry_of } = iterationRecord(run, iteration) ?? {};
   const said = [hypothesis, ...(groundwork ? [`Groundwork for: ${groundwork}`] : [])].join('\n');
-  const account = accountOf(run, retry_of ?? iteration, Math.min(4 * KB, Math.floor(length)));
+  const account = accountOf(run, retry_of ?? iteration, Math.min(MESSAGE_CHARS, Math.floor(length)));
   return [`Iteration ${iteration}: ${reason}`, fenced(said), account].filter(Boolean).join('\n\n');
 }
 
-/** An agent that left no notes may have explained itself in its final message. */
-function accountOf(run: OpenRun, iteration: number, length?: number): string {
-  const quoted = (name: string) => quotedNotes(join(iterationDirectory(run.dir, iteration), name), length);
-  return quoted('current.md') || quoted('message.md');
+/** An agent's notes and its final message. Each agent carries the notes on, so of a step's only the start is its own. */
+function accountOf(run: OpenRun, iteration: number, stepLength?: number): string {
+  const quoted = (name: string, length?: number) =>
+    quotedNotes(join(iterationDirectory(run.dir, iteration), name), length);
+  const message = quoted('message.md', stepLength ?? MESSAGE_CHARS);
+  const notes = quoted('current.md', stepLength && PREDICTION_CHARS);
+  return [notes, message && `Its final message:\n\n${message}`].filter(Boolean).join('\n\n');
 }
 
 /** All that would go on the branch. Hidden files are frozen, so none differs. */

@@ -1,10 +1,11 @@
 import { join } from 'node:path';
 import type { Goal } from '../core/goal/goal.js';
-import { isScored, type IterationRecord } from '../core/ledger/records.js';
+import { isScored, type IterationRecord, type Noise } from '../core/ledger/records.js';
 import { KB } from '../core/limits.js';
 import { describeScope } from '../core/scope/scope.js';
 import { count, fenced, formatNumber, head, oneLine, printable, tail } from '../core/text.js';
 import { readIfThere } from '../system/files.js';
+import { historyOf } from '../records/derived.js';
 import type { OpenRun } from '../records/open-run.js';
 import { readEvalReport, type EvalReport } from '../records/run-directory.js';
 import type { CommonVariables } from './prompts.js';
@@ -28,10 +29,6 @@ export function commonVariables(run: OpenRun, iteration: number): CommonVariable
   const { name, direction, target, scalar } = baseline.metric;
   const { scalar: measured, gates, guards } = visibleGoal(run);
   const aim = `${name}, where ${direction === 'min' ? 'lower' : 'higher'} is better`;
-  const floor =
-    baseline.noise.floor > 0
-      ? ` Differences under about ${formatNumber(baseline.noise.floor)} are noise.`
-      : '';
   return {
     task_id: run.config.id,
     iter: iteration,
@@ -42,13 +39,30 @@ export function commonVariables(run: OpenRun, iteration: number): CommonVariable
     ),
     scope: describeScope(run.config.scope),
     metric: scalar
-      ? `${aim}.${target === null ? '' : ` The target is ${target}.`}${floor}`
+      ? `${aim}.${target === null ? '' : ` The target is ${target}.`}${describeNoise(baseline.noise)}`
       : 'the share of the gates that pass.',
     best:
       `${name} ${formatNumber(incumbent.a)}, from ${incumbent.iteration === 0 ? 'the baseline' : `iteration ${incumbent.iteration}`}, ` +
       `with ${incumbent.gates.passed.length} of ${count(incumbent.gates.total, 'gate')} passing.`,
   };
 }
+
+function describeNoise({ mode, floor }: Noise): string {
+  if (floor === 0) return '';
+  if (mode !== 'sampled') return ` Differences under about ${formatNumber(floor)} are noise.`;
+  return (
+    ` Single readings vary by about ${formatNumber(Number((floor / 2).toPrecision(2)))}. The loop compares repeated runs of both ` +
+    'versions, so smaller gains count too, and add up. Each change below is given against fresh readings of what it was ' +
+    'compared with, which is why the values of one version differ. Brackets are a 95% interval.'
+  );
+}
+
+/** `history.md`, one level down and without its empty sections. */
+export const historyInPrompt = (run: OpenRun): string =>
+  historyOf(run)
+    .replace(/^## .*\n\nNone\.\n\n?/gm, '')
+    .replace(/^#/gm, '##')
+    .trim();
 
 export const quotedNotes = (path: string, length = NOTES_CHARS): string => {
   const notes = readIfThere(path)?.trim();
@@ -66,10 +80,10 @@ export const earlierNights = (run: OpenRun): string => quotedNotes(earlierPath(r
 export function describeGuards({ past }: OpenRun, values: EvalReport['guards'] = {}, where = ''): string {
   const now = new Map(Object.entries(values));
   return past.guards
-    .map(({ name, direction, value, limit, tolerance }) => {
+    .map(({ name, direction, value, limit, tolerance, style }) => {
       const bound = limit ?? (direction === 'min' ? value + tolerance : value - tolerance);
       const latest = now.has(name) ? `, and is ${formatNumber(now.get(name))} ${where}` : '';
-      return `- ${oneLine(name)} may not ${direction === 'min' ? 'rise above' : 'fall below'} ${formatNumber(bound)}. It was ${formatNumber(value)} at the baseline${latest}.`;
+      return `- ${oneLine(name)} may not ${direction === 'min' ? 'rise above' : 'fall below'} ${formatNumber(bound)}${style?.unit ? ` ${style.unit}` : ''}. It was ${formatNumber(value)} at the baseline${latest}.`;
     })
     .join('\n');
 }

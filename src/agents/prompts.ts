@@ -32,6 +32,9 @@ const VARIABLES = {
     'near_misses',
     'stall',
     'submodules',
+    'gates_failing',
+    'notes_origin',
+    'others_just_begun',
   ],
   ratchet: [
     ...COMMON,

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { nearMissesOf } from '../core/agent/near-misses.js';
 import { groundworkIn } from '../core/ledger/line.js';
@@ -18,17 +19,22 @@ const EXPLORE_AFTER = 3;
 const STALL_AFTER = 10;
 const DIFF_CHARS = 3 * KB;
 const CASES_SHOWN = 5;
+const NOTES_LOOKED_AT = 20;
+const GPU_DEVICES = ['/dev/nvidiactl', '/dev/kfd', '/dev/dri', '/dev/dxg'];
 
 export const workVariables = (run: OpenRun, profile: string) => ({
   profile: profile && fenced(printable(profile)),
-  access: describeAccess(run.config),
+  access: describeAccess(
+    run.config,
+    GPU_DEVICES.some((path) => existsSync(path)),
+  ),
   has_history: run.pool.hasHistory,
   earlier: earlierNights(run),
 });
 
 export function searchVariables(run: OpenRun, maker: number) {
   const { goal, provisions } = run.config;
-  const { line, streaks } = run.past;
+  const { line, streaks, incumbent } = run.past;
   const { provisional, max_groundwork, keep_simpler } = goal.search;
   const laid = groundworkIn(line);
   const next = laid.findLast(({ groundwork }) => groundwork !== null)?.groundwork;
@@ -37,6 +43,7 @@ export function searchVariables(run: OpenRun, maker: number) {
     groundwork_steps: provisional ? Math.max(0, max_groundwork - laid.length) : 0,
     groundwork_next: next ? fenced(next) : '',
     keep_simpler,
+    gates_failing: incumbent.gates.total - incumbent.gates.passed.length,
     guards: describeGuards(run, readEvalReport(run.dir, maker)?.guards, 'in your checkout'),
     benchmark: describeBenchmark(run, maker),
     near_misses: describeNearMisses(run),
@@ -44,6 +51,31 @@ export function searchVariables(run: OpenRun, maker: number) {
     stall: streaks.rejected >= STALL_AFTER,
     submodules: listOf(provisions.submodules.map(({ path }) => oneLine(path))),
   };
+}
+
+/** Whose the latest notes are, and whether that agent's change is in the checkout. Empty if there is no telling. */
+export function notesOrigin({ dir, records, past }: OpenRun, maker: number, others: number[]): string {
+  const notesIn = (folder: string) => readIfThere(join(folder, 'current.md'));
+  const latest = notesIn(dir);
+  const recent = records.slice(-NOTES_LOOKED_AT).filter(isScored);
+  const author = [...recent.map(({ iteration }) => iteration), ...others].findLast(
+    (iteration) => notesIn(iterationDirectory(dir, iteration)) === latest,
+  );
+  if (author === undefined) return '';
+  if (author === 0) return 'These are from the agent that prepared the run, which changed nothing.';
+  const iterations = recent.filter((record) => record.kind === 'iteration');
+  const held = [
+    maker,
+    ...past.line.steps.map(({ iteration }) => iteration),
+    ...iterations.flatMap(({ verdict, iteration, steps }) =>
+      verdict === 'accept' ? [iteration, ...steps] : [],
+    ),
+  ];
+  const isHeld =
+    held.includes(author) ||
+    iterations.some(({ iteration, retry_of }) => retry_of === author && held.includes(iteration));
+  const judged = author > past.last.iteration ? 'is still being measured, and ' : '';
+  return `These are from iteration ${author}, whose change ${judged}is ${isHeld ? '' : 'not '}in your checkout.`;
 }
 
 function describeLine({ past: { line, last, baseline } }: OpenRun, maker: number): string {

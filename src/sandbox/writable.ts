@@ -62,17 +62,20 @@ export function placeAround(path: string, places: ProtectedPlace[]): ProtectedPl
 }
 
 /** For the prompt, so that an agent spends no time on finding out. Empty if there is nothing to say. */
-export function describeAccess({ confined, options }: { confined: boolean; options: AgentAccess }): string {
+export function describeAccess(
+  { confined, options }: { confined: boolean; options: AgentAccess },
+  hasGpu = true,
+): string {
   const devices = "You may use this machine's GPUs, if it has any: nothing is measured while you work.";
   if (!confined) return options.agent_devices ? devices : '';
   const further = options.sandbox_writable.map((path) => `, \`${absolutePath(path)}\``).join('');
+  const noDevices = hasGpu
+    ? "You have no GPU, though the loop's evaluation has any that the machine has."
+    : '';
   return (
     `You are in a sandbox, with the network. You can write this checkout${further}, temporary folders and ` +
-    'the usual caches of build tools, and nothing else. ' +
-    (options.agent_devices
-      ? devices
-      : "You have no GPU, though the loop's evaluation has any that the machine has.")
-  );
+    `the usual caches of build tools, and nothing else. ${options.agent_devices ? devices : noDevices}`
+  ).trim();
 }
 
 /** The real path of something that need not exist yet. */

@@ -47,6 +47,10 @@ test('agents and the reviewer are told where the search stands, and nothing of B
     'memory may not rise above 110. It was 100 at the baseline, and is 105 in your checkout.',
   );
   expect(prompt('propose-4')).toContain('- iter 2: Idea 2 → kept together with iter 3');
+  expect(prompt('propose-4')).toContain('- iter 3: Idea 3 → 12 against 10');
+  expect(prompt('propose-4')).not.toContain('None.');
+  expect(prompt('propose-2')).toContain('from iteration 1, whose change is not in your checkout');
+  expect(prompt('propose-3')).toContain('from iteration 2, whose change is in your checkout');
   expect(prompt('propose-4')).not.toContain('## The working line');
   expect(read(run.probe, 'profiles')).toBe('ran\n'.repeat(3));
 

@@ -81,8 +81,8 @@ function describeIdea(idea: Idea, progress: Progress): string {
 }
 
 function outcomeOf({ fate, record, carriedBy }: Idea, { baseline }: Progress): string {
-  const { a, gain, groundwork, provisional, reject_gate, reason, kept_for, steps } = record;
-  const reading = `${formatNumber(a?.value)}${gain ? ` (${describeGain(gain, baseline.metric.direction)})` : ''}`;
+  const { a, from, gain, groundwork, provisional, reject_gate, reason, kept_for, steps } = record;
+  const reading = `${formatNumber(a?.value)}${from === null ? '' : ` against ${formatNumber(from)}`}${gain ? ` (${describeGain(gain, baseline.metric.direction)})` : ''}`;
   if (fate === 'inconclusive') return `${reading}, which could not be told from noise`;
   if (fate === 'provisional') return groundwork ? `${reading}, as groundwork` : reading;
   if (carriedBy !== undefined) return `kept together with iter ${carriedBy}`;
