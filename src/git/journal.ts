@@ -1,5 +1,6 @@
 import { createReadStream, existsSync, mkdirSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { Writable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { createInflate } from 'node:zlib';
 import type { GitOptions } from './git.js';
@@ -104,8 +105,11 @@ export class Journal {
 
 const lines = (oids: string[]) => oids.map((oid) => `${oid}\n`).join('');
 
+/** A pipeline that ended in the inflater would be done once the input is in, before a cut end is noticed. */
+const discard = () => new Writable({ write: (_chunk, _encoding, done) => done() });
+
 const inflates = (path: string) =>
-  pipeline(createReadStream(path), createInflate().resume()).then(
+  pipeline(createReadStream(path), createInflate(), discard()).then(
     () => true,
     (error: unknown) => {
       // Not being able to read a file is no reason to remove it.

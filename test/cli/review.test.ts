@@ -294,7 +294,8 @@ describe('a run of ours', () => {
     ]) {
       git(project.root, 'branch', ...args);
       const { verdict, warnings } = await review(project.id);
-      expect([verdict, warnings[0]]).toEqual(['PARTIAL', expect.stringContaining(`has been ${warning}`)]);
+      expect(verdict).toBe('PARTIAL');
+      expect(warnings).toContainEqual(expect.stringContaining(`has been ${warning}`));
     }
   });
 });

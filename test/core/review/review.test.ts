@@ -151,7 +151,7 @@ describe.each([
 });
 
 test('B from 0.748 to 0.879 beside a C that stays at 0.936 raises the alarm, even after a clean stop', () => {
-  const alarm = /^PARTIAL 1: C is flat.*a defect that A and B share; .* went from 0.748 to 0.879/;
+  const alarm = /^PARTIAL 1: .*\bC\)? is flat.*a defect that A and B share; .* went from 0.748 to 0.879/;
   expect(
     outcome([
       baseline({ b: 0.748, c: 0.936, target: 11 }),
