@@ -4,7 +4,7 @@ const project = (name, include, timeout, settings) => ({
   // Each file would otherwise spend a second or two on loading what the one before it had loaded.
   test: { name, include, isolate: false, testTimeout: timeout, hookTimeout: timeout, ...settings },
 });
-const globalSetup = 'test/support/global-setup.ts';
+const withServer = { globalSetup: 'test/support/global-setup.ts', setupFiles: 'test/support/file-setup.ts' };
 
 export default defineConfig({
   test: {
@@ -14,10 +14,10 @@ export default defineConfig({
       project('core', ['test/core/**/*.test.ts'], 60_000),
       project('loop', ['test/**/*.test.ts'], 150_000, {
         exclude: ['test/{core,agents,install}/**', '**/*.slow.test.ts'],
-        globalSetup,
+        ...withServer,
       }),
-      project('slow', ['test/**/*.slow.test.ts'], 400_000, { exclude: ['test/agents/**'], globalSetup }),
-      project('install', ['test/install/*.test.ts'], 600_000, { globalSetup }),
+      project('slow', ['test/**/*.slow.test.ts'], 400_000, { exclude: ['test/agents/**'], ...withServer }),
+      project('install', ['test/install/*.test.ts'], 600_000, withServer),
       project('agents', ['test/agents/*.test.ts'], 240_000),
     ],
   },

@@ -1,59 +1,208 @@
-import { cpSync, rmSync } from 'node:fs';
+import { execaSync } from 'execa';
+import { existsSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, onTestFinished, test, vi } from 'vitest';
-import { landInTime } from '../../src/mcp/land.js';
-import { parseLandOptions } from '../../src/core/landing/options.js';
-import { scratchFolder } from '../support/files.js';
+import { beforeAll, describe, expect, test } from 'vitest';
+import { read, readJson, readJsonLines, scratchFolder, writeFiles } from '../support/files.js';
+import { makeHome, ROOT } from '../support/home.js';
 import { git } from '../support/project.js';
 import { useWorker } from '../support/worker.js';
-import { commitFiles, emptyTemporary, FIVE_COMMITS, UNCONFINED } from './support.js';
+import {
+  checkoutOf,
+  commitFiles,
+  emptyTemporary,
+  FIVE_COMMITS,
+  standInGh,
+  UNCONFINED,
+  WILD,
+} from './support.js';
 
-const home = useWorker({ env: emptyTemporary() });
+const gh = standInGh();
+const home = useWorker({ env: { ...emptyTemporary(), PATH: `${gh}:${process.env.PATH}` } });
 
-const branchesOf = ({ root, id }) =>
-  git(root, 'for-each-ref', '--format=%(refname) %(objectname)', `refs/heads/autoloop/${id}-land*`);
+/** The workflow itself, on the standing worker. */
+const land = ({ id }, options = {}) =>
+  home.client.workflow.execute('land', {
+    workflowId: `${id}-land`,
+    taskQueue: home.taskQueue,
+    args: [{ task_id: id, ...options }],
+  });
 
-test('a landing that is killed at each stage comes to the same branches', { timeout: 600_000 }, async () => {
-  const night = await home.run(FIVE_COMMITS, UNCONFINED);
-  commitFiles(night.root, { limit: '10\n' });
-  const store = join(night.dir, 'store.git');
-  const saved = join(scratchFolder('saved'), 'store.git');
-  cpSync(store, saved, { recursive: true });
-  expect((await home.cli('land', night.id, '--split')).exitCode).toBe(0);
-  const whole = branchesOf(night);
-  expect(whole.split('\n')).toHaveLength(2);
+const filesOf = (root, branch) => git(root, 'diff', '--name-only', `main...${branch}`).split('\n');
 
-  for (const line of whole.split('\n')) git(night.root, 'update-ref', '-d', line.split(' ')[0]);
-  for (const folder of [join(night.dir, 'land'), store]) rmSync(folder, { recursive: true });
-  cpSync(saved, store, { recursive: true });
-  for (const stage of [
-    'Measuring main',
-    'without iteration 3',
-    'by itself (2',
-    'new runs (2',
-    'Making branches',
-  ]) {
-    const landing = home.cli('land', night.id, '--split');
-    landing.stderr.on('data', (text) => String(text).includes(stage) && landing.kill('SIGKILL'));
-    expect((await landing).stderr).toContain(stage);
-  }
-  expect((await home.cli('land', night.id, '--split')).exitCode).toBe(0);
-  expect(branchesOf(night)).toBe(whole);
+describe('a night of five commits, after main has moved', { sequential: true }, () => {
+  let night, root, branch, before;
+  beforeAll(async () => {
+    night = await home.run(FIVE_COMMITS, UNCONFINED);
+    [root, branch] = [night.root, `autoloop/${night.id}-land`];
+    expect(night.decisions).toEqual(Array(5).fill('accept'));
+    commitFiles(root, { limit: '10\n' });
+    git(root, 'config', 'user.name', 'A User');
+    git(root, 'config', 'user.email', 'user@localhost');
+    writeFiles(root, { 'notes.txt': 'not committed\n', limit: '999\n' });
+    before = { checkout: checkoutOf(root), own: git(root, 'rev-parse', `autoloop/${night.id}`) };
+  });
+
+  test('the review names the conflict, and writes nothing to the repository', async () => {
+    const listing = () => readdirSync(join(root, '.git'), { recursive: true }).sort();
+    const files = listing();
+    const { warnings } = JSON.parse((await home.cli('review', night.id, '--json')).stdout);
+    expect(warnings).toContain(
+      `the branch main has moved on by 1 commit since the run started, and conflicts with iteration 5. To land and measure the rest: autoloop land ${night.id}`,
+    );
+    expect(listing()).toEqual(files);
+  });
+
+  test('lands whole, as the user, with progress', async () => {
+    const { exitCode, stdout, stderr } = await home.cli('land', night.id, '--json');
+    const { branches, dropped } = JSON.parse(stdout);
+    expect([exitCode, branches, dropped]).toMatchObject([
+      0,
+      [{ name: branch, iterations: [2, 3, 4], gain: { estimate: 14 }, percent: 70, confirmed: true }],
+      [
+        { iteration: 1, reason: 'the result is as good without it' },
+        { iteration: 5, reason: 'it conflicts with main in limit' },
+      ],
+    ]);
+    expect(stderr).toContain('Trying without iteration 1 (4 of 4)');
+    expect(filesOf(root, branch)).toEqual(['caller', 'helper', 'new-cache']);
+    expect(
+      git(root, 'log', '--reverse', '--format=%an %ce %s %(trailers)', `main..${branch}`).split('\n'),
+    ).toEqual(
+      ['Add a helper', 'Call the helper', WILD].map((subject) => `A User user@localhost ${subject} `),
+    );
+    expect(git(root, 'log', '-1', '--format=%b', `${branch}~2`)).toMatch(
+      /^The `helper` saves a pass.\n\n.*score 13 to 15.*\nMeasured with 2 other commits .*: score 20 to 34, 70.0% better/,
+    );
+    expect(read(branches[0].description)).toMatch(/^`score` goes from 20 to 34: \*\*70.0% better\*\*/);
+  });
+
+  test('lands split, the best gain for its size first, and opens drafts', async () => {
+    const remote = join(scratchFolder('remote'), 'app.git');
+    git(root, 'init', '--quiet', '--bare', remote);
+    git(root, 'remote', 'add', 'origin', remote);
+    git(root, 'push', '--quiet', 'origin', 'main');
+    before.checkout = checkoutOf(root);
+    const pushed = () =>
+      git(remote, 'for-each-ref', '--format=%(refname:short) %(objectname)', 'refs/heads/autoloop');
+
+    const { branches } = await land(night, { split: true });
+    expect(branches).toMatchObject([
+      { name: `${branch}-1`, iterations: [4], percent: 40, confirmed: true },
+      { name: `${branch}-2`, iterations: [2, 3], percent: 30, confirmed: true },
+    ]);
+    expect(branches.map(({ name }) => filesOf(root, name))).toEqual([['new-cache'], ['caller', 'helper']]);
+    expect(pushed()).toBe('');
+
+    writeFileSync(branches[1].description, 'In my own words');
+    writeFiles(gh, { 'logged-out': '' });
+    const refused = await land(night, { split: true, pr: true });
+    expect([refused.exit_code, refused.warnings[0]]).toEqual([70, expect.stringContaining('gh auth login')]);
+    rmSync(join(gh, 'logged-out'));
+
+    const opened = await land(night, { split: true, pr: true });
+    expect(pushed()).toBe(branches.map(({ name, commit }) => `${name} ${commit}`).join('\n'));
+    const [first, second] = readJsonLines(gh, 'calls');
+    expect(first.args).toEqual([
+      ...['pr', 'create', '--draft', '--base', 'main', '--head', `${branch}-1`],
+      ...['--title', `${WILD} (score 40.0% better)`, '--body-file', branches[0].description],
+    ]);
+    expect(first.body).toContain(String.raw`\<img src=x\> ` + '`@all` fixes `#12`');
+    expect(second).toMatchObject({ head: `${branch}-2`, body: 'In my own words' });
+    expect(existsSync(join(root, 'pwned'))).toBe(false);
+
+    // A colleague moves the second branch on the remote.
+    git(remote, 'update-ref', `refs/heads/${branch}-2`, 'main');
+    const again = await land(night, { split: true, pr: true });
+    expect(again.branches.map(({ pull_request }) => pull_request)).toEqual([
+      opened.branches[0].pull_request,
+      null,
+    ]);
+    expect(again.warnings[0]).toContain('the branch has been changed on origin');
+    expect(git(remote, 'rev-parse', `${branch}-2`)).toBe(git(root, 'rev-parse', 'main'));
+    expect(readJsonLines(gh, 'calls')).toHaveLength(2);
+  });
+
+  test('--drop takes what depends on it along, and replaces the earlier landing', async () => {
+    expect(await land(night, { drop: [2], keep_all: true })).toMatchObject({
+      branches: [{ iterations: [1, 4] }],
+      dropped: [
+        { iteration: 2 },
+        { iteration: 3, reason: 'with it on main, the gate links fails; it may need iteration 2' },
+        { iteration: 5 },
+      ],
+    });
+    expect(filesOf(root, branch)).toEqual(['new-cache', 'old-cache']);
+  });
+
+  test('a branch that the user has changed is left alone', async () => {
+    const theirs = git(root, 'commit-tree', '-p', branch, '-m', 'Mine', `${branch}^{tree}`);
+    git(root, 'update-ref', `refs/heads/${branch}`, theirs);
+    const { branches, warnings, exit_code } = await land(night);
+    expect([branches, exit_code, warnings[0]]).toEqual([
+      [],
+      2,
+      expect.stringContaining('you have changed it'),
+    ]);
+    expect(git(root, 'rev-parse', branch)).toBe(theirs);
+  });
+
+  test("the checkout and the run's branch are as before", () => {
+    expect({ checkout: checkoutOf(root), own: git(root, 'rev-parse', `autoloop/${night.id}`) }).toEqual(
+      before,
+    );
+  });
+
+  test.each([
+    [['--drop', '2,9'], 'iteration 9, which was not kept'],
+    [['--onto', 'nowhere'], 'there is no branch, tag or commit "nowhere"'],
+    [['--onto', 'main~1', '--pr'], '--pr needs a branch'],
+  ])('%j is refused', async (flags, message) => {
+    const { exitCode, stderr } = await home.cli('land', night.id, ...flags);
+    expect([exitCode, stderr]).toEqual([64, expect.stringContaining(message)]);
+  });
+
+  test('a second night brings what the first has kept, unless that is merged', async () => {
+    git(root, 'checkout', '--quiet', '--', 'limit');
+    writeFiles(night.probe, {
+      'agent.sh': 'cat > /dev/null; [ $AUTOLOOP_PHASE != propose ] || echo 7 > caller',
+    });
+    const project = { id: `${night.id}-2`, workspace: night.workspace, agent: night.agent };
+    const second = await home.run(project, { ...UNCONFINED, from: night.id, caps: { max_iters: 1 } });
+    const { branches, dropped } = await land(second);
+    expect(branches).toMatchObject([
+      { iterations: [1], inherited: [{ run: night.id, iteration: 2 }, { iteration: 4 }], percent: 85 },
+    ]);
+    expect(dropped).toContainEqual({
+      run: night.id,
+      iteration: 3,
+      reason: 'iteration 1 rewrites every line of it',
+    });
+
+    git(root, 'merge', '--quiet', branches[0].name);
+    expect(await land(second)).toMatchObject({ branches: [], exit_code: 2 });
+  });
 });
 
-test('the MCP tool answers in time, and gives the result to the call that is waiting', async () => {
-  const night = await home.run({ ...FIVE_COMMITS, steps: FIVE_COMMITS.steps.slice(0, 2) }, UNCONFINED);
-  for (const [name, value] of Object.entries(home.env)) vi.stubEnv(name, value);
-  onTestFinished(() => void vi.unstubAllEnvs());
-  const settings = parseLandOptions({ drop: [1], keep_all: true, onto: 'main' });
+test('a run of format 1 lands on the branch that it must have started from', async () => {
+  const scratch = scratchFolder('stored');
+  execaSync('tar', [
+    '--no-same-owner',
+    '-xzf',
+    join(ROOT, 'test/fixtures/format-1/run.tar.gz'),
+    '-C',
+    scratch,
+  ]);
+  const { cli, records } = makeHome({ path: join(scratch, 'home') });
+  const { dir } = records('night');
+  const recordedIn = join(readJson(dir, 'run.json').repository.root, '..');
+  writeFiles(dir, { 'run.json': read(dir, 'run.json').replaceAll(recordedIn, scratch) });
+  const root = join(scratch, 'repo');
+  const tip = commitFiles(root, { 'README.md': 'Later work\n' });
 
-  expect(await landInTime(night.id, settings, 1)).toMatchObject({ done: false });
-  await expect(landInTime(night.id, parseLandOptions({}), 1)).rejects.toThrow('with other options');
-  expect(await landInTime(night.id, settings, 140_000)).toMatchObject({
-    done: true,
-    branches: [{ iterations: [2] }],
-  });
-  await expect(landInTime(night.id, parseLandOptions({ drop: [7] }))).rejects.toThrow(
-    'iteration 7, which was not kept',
-  );
+  const { exitCode, stdout } = await cli('land', 'night', '--json');
+  expect([exitCode, JSON.parse(stdout)]).toMatchObject([
+    0,
+    { onto: { commit: tip }, branches: [{ iterations: [1, 3] }] },
+  ]);
+  expect(git(root, 'rev-parse', 'autoloop/night-land~2')).toBe(tip);
 });

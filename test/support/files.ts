@@ -2,7 +2,14 @@ import { mkdirSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { inject } from 'vitest';
 
-export const scratchFolder = (name = 'scratch') => mkdtempSync(join(inject('shared').scratch, `${name}-`));
+/** Those that the present test file has made. */
+export const scratchFolders = [];
+
+export function scratchFolder(name = 'scratch') {
+  const folder = mkdtempSync(join(inject('shared').scratch, `${name}-`));
+  scratchFolders.push(folder);
+  return folder;
+}
 
 /** Writes `{path: text}`. An object is written as JSON. */
 export function writeFiles(folder, files) {
