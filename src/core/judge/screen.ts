@@ -171,6 +171,7 @@ async function passesMoreGates(trial: Trial, commit: string, first: Measurement)
   );
   const counted = [...incumbent.gates.passed, ...passedAnyway, ...gainedGates(gates, comparison.evidence)];
   record.gates = { ...first.gates, passed: first.gates.passed.filter((name) => counted.includes(name)) };
+  record.incumbent_passed = passedAnyway;
   record.flaky = [...new Set([...(record.flaky ?? []), ...passedAnyway])];
   if (comparison.answer === 'yes') {
     restOn(trial, incumbent.commit, comparison);

@@ -251,7 +251,12 @@ function incumbentAfter({ incumbent, baseline }: Progress, record: IterationReco
   const { machine, kept_for, b_bar } = record;
   // Fresh readings replace the one that set the bar, which may have been lucky.
   const bar = incumbent.bar && b_bar !== null ? { ...incumbent.bar, b: b_bar, machine } : incumbent.bar;
-  if (record.verdict !== 'accept') return { ...incumbent, bar };
+  if (record.verdict !== 'accept') {
+    const passed = [...new Set([...incumbent.gates.passed, ...record.incumbent_passed])];
+    const gates = { ...incumbent.gates, passed };
+    const isRescored = !baseline.metric.scalar && record.incumbent_passed.length > 0;
+    return { ...incumbent, gates, a: isRescored ? gateCompletion(gates) : incumbent.a, bar };
+  }
 
   const kept = {
     commit: record.commit ?? incumbent.commit,

@@ -126,6 +126,8 @@ export const iterationSchema = scored.extend({
   built_on: nullable(commit),
   diff_hash: nullable(z.string()),
   gates: nullable(tallySchema),
+  /** Gates that the incumbent had failed by chance: it passed them when it was run again. */
+  incumbent_passed: names,
   guards: values,
   /** The value of `parent` in that comparison. With `gain` it adds up to `a`. */
   from: number,

@@ -198,7 +198,14 @@ describe('gates', () => {
     expect(await run.propose({ a: 500 })).toMatchObject({ reject_gate: 'no_improvement', flaky: ['tests'] });
   });
 
-  test('nor where the candidate passes them only at times', async () => {
+  test('from then on the incumbent counts as passing them, so no candidate may break them', async () => {
+    const run = await flakyBase('tests', inTurn(false, false, true));
+    await run.propose({ a: 500 });
+    expect(run.progress.incumbent).toMatchObject({ iteration: 0, gates: { passed: ['tests'] } });
+    expect(fate(await run.propose({ a: 1, tests: false }))).toBe('gate_regression');
+  });
+
+  test('"more gates pass" is no gain where the candidate passes them only at times', async () => {
     const run = await flakyBase('tests', false);
     expect(await run.propose({ a: 500, tests: inTurn(true, false, true) })).toMatchObject({
       reject_gate: 'no_improvement',
