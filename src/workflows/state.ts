@@ -116,8 +116,7 @@ export const capReached = (
 ): Ending | null => capEnding(steering.caps, ideas, expected, activeMs);
 
 /** Whether the user has asked for something that can be done only between iterations. */
-export const hasRequest = ({ steering }: Run): boolean =>
-  steering.approving.length > 0 || steering.amending;
+export const hasRequest = ({ steering }: Run): boolean => steering.approving.length > 0 || steering.amending;
 
 export function steer(run: Run, steering: Steering, hint?: string): void {
   run.steering = steering;
