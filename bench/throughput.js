@@ -36,9 +36,9 @@ export function benchRemote() {
       ];
       git(scratch, 'init', '--quiet', '--bare', remote);
       for (let n = 0; n < machines; n++) await worker(['--task-queue', queue], `${queue}-${n}`);
-      const root = repository(scoreGoal(`sleep 3; echo >> ${log} done; ${SUM_OF_PARTS}`, iterations), {
-        'part-0': '0\n',
-      });
+      const goal = scoreGoal(`sleep 3; echo >> ${log} done; ${SUM_OF_PARTS}`, iterations);
+      // An audit's evaluations would be in the log, though its time is no iteration's.
+      const root = repository({ ...goal, audit: { max_minutes: 0 } }, { 'part-0': '0\n' });
       const { msEach } = await run(queue, root, [
         ...proposer(ADD_A_PART),
         '--parallel',
