@@ -2,16 +2,17 @@
 import { execa } from 'execa';
 import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { interquartileRange, median } from 'simple-statistics';
+import { sampleStandardDeviation, sum } from 'simple-statistics';
 import { git, inLab } from './lab.js';
 
 const IDEAS = 60;
 const THINKING_S = 8;
-const BASE_WORK = 40_000_000;
+const BASE_WORK = 100_000_000;
 
-/** Its time is in proportion to the sum of the parts, so a part's true gain is known. */
+/** Each part scales its work, so a part's true gain is known, and no number of gains takes the work to nothing. */
 const PROGRAM = `const { readdirSync, readFileSync } = require('node:fs');
-const work = readdirSync('.').filter((name) => name.startsWith('part-')).reduce((sum, name) => sum + Number(readFileSync(name)), 0);
+const parts = readdirSync('.').filter((name) => name.startsWith('part-')).map((name) => Number(readFileSync(name)));
+const work = Math.round(parts.reduce((work, part) => work * Math.exp(part), ${BASE_WORK}));
 const began = performance.now();
 let x = 1;
 for (let n = 0; n < work; n++) x = (Math.imul(x, 1103515245) + 12345) | 0;
@@ -38,12 +39,10 @@ export function benchRace({ ideas = IDEAS } = {}) {
       scalar: { name: 'ms', direction: 'min', extract_cmd: 'node time.cjs' },
       termination: { max_iters: ideas },
     };
-    const [ours, plain] = [1, 2].map(() =>
-      repository(goal, { 'time.cjs': PROGRAM, 'part-0': `${BASE_WORK}` }),
-    );
-    const step = Math.round((BASE_WORK * (await relativeDeviation(plain))) / 2);
+    const [ours, plain] = [1, 2].map(() => repository(goal, { 'time.cjs': PROGRAM, 'part-0': '0' }));
+    const deviation = await relativeDeviation(plain);
     // Of every ten ideas, three gain, four harm and three change nothing.
-    const effects = [0, -1, 1, 0, 1, -1, 1, 0, -1, 1].map((sign) => sign * step);
+    const effects = [0, -1, 1, 0, 1, -1, 1, 0, -1, 1].map((sign) => (sign * deviation) / 2);
     const [ourAgent, plainAgent] = ['ours', 'plain'].map((name) => {
       writeFileSync(join(scratch, `${name}.count`), '0');
       writeFileSync(join(scratch, `${name}.cjs`), agentFor(effects, join(scratch, `${name}.count`)));
@@ -55,10 +54,8 @@ export function benchRace({ ideas = IDEAS } = {}) {
     await Promise.all([night, plainLoop(plain, plainAgent, () => isOver)]);
     git(ours, 'checkout', '--quiet', 'autoloop/race');
     const gainOf = (root) =>
-      (BASE_WORK - partsIn(root).reduce((sum, name) => sum + Number(readFileSync(join(root, name))), 0)) /
-      step /
-      2;
-    return { ours: gainOf(ours), plain: gainOf(plain), planted: (0.3 * ideas) / 2 };
+      -sum(partsIn(root).map((name) => Number(readFileSync(join(root, name))))) / deviation;
+    return { ours: gainOf(ours), plain: gainOf(plain), planted: (0.3 * ideas) / 2, deviation };
   });
 }
 
@@ -72,7 +69,7 @@ async function plainLoop(root, agent, isOver) {
   }
 }
 
-/** Of one reading, as a share of its size, under the load of two agents. */
+/** Of one reading's logarithm, under the load of two agents. */
 async function relativeDeviation(root) {
   const load = [1, 2].map(() => execa(process.execPath, ['-e', 'for (;;);'], { reject: false }));
   const readings = [];
@@ -81,7 +78,7 @@ async function relativeDeviation(root) {
   } finally {
     for (const child of load) child.kill();
   }
-  return interquartileRange(readings) / 1.349 / median(readings);
+  return sampleStandardDeviation(readings.map(Math.log));
 }
 
 const read = async (cwd) =>

@@ -38,13 +38,14 @@ const BENCHMARKS = {
   cheats: () => benchCheats(),
   land: () => benchLand(),
   async race() {
-    const { ours, plain } = await benchRace();
+    const { ours, plain, planted, deviation } = await benchRace();
     return [
       [
-        "True gain over the plain loop's, on real timings",
-        `${(ours / plain).toFixed(2)} times (${ours} against ${plain} deviations)`,
-        'at least 1.3',
+        "True gain against the plain loop's, on real timings",
+        `${ours.toFixed(1)} against ${plain.toFixed(1)} of ${planted} planted deviations`,
+        'at least 1.3 times',
       ],
+      ['A deviation in that race', `${(100 * deviation).toFixed(0)}%`, ''],
     ];
   },
   async parallel() {
