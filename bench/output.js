@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { inPackage } from '../dist/system/package-root.js';
-import { makeProject } from './chaos-project.js';
+import { KINDS, makeProject } from './chaos-project.js';
 
 const GOAL = {
   scalar: { name: 'score', direction: 'max', extract_cmd: 'cat score', noise_floor: 0 },
@@ -21,7 +21,7 @@ export async function benchOutput() {
       reject: false,
     });
   try {
-    const { workspace } = await makeProject(folder);
+    const { workspace } = await makeProject(folder, KINDS.serial);
     writeFileSync(join(workspace, 'goal.json'), JSON.stringify(GOAL));
     // The agent comes after the gate. Unconfined, its parent is the worker, whose peak it notes.
     const agent = `grep VmHWM /proc/$PPID/status > '${folder}/peak'`;
