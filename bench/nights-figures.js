@@ -102,6 +102,8 @@ async function gainRows(nights, seed) {
       'at least 1.3',
     ]);
   }
+  const { ratio } = await measureGain({ agentLoad: 20 }, nights * TIMES[3], seed);
+  rows.push(["a busy agent, small gains, 3 s: true gain over the plain loop's", ratio.toFixed(2), '']);
   return rows;
 }
 

@@ -43,6 +43,8 @@ const USUAL = {
   evaluationMs: 3000,
   /** The share of its runs that the gate fails, whatever the commit. */
   gateFailure: 0,
+  /** While an agent works, each reading is slower by anything up to so many deviations. */
+  agentLoad: 0,
   noise_floor: undefined,
 };
 
@@ -108,6 +110,7 @@ function newNight(settings, seed) {
     rules: { ...goal.search, parallel: 1, canMerge: true, dearGates: [] },
     nextIdea: () => IDEAS[ideas](ideaRandom),
     read: (gain) => reader(MACHINES[machine].costOf(gain)),
+    loadRandom: seededRandom(seed, 'load'),
     gateRandom: seededRandom(seed, 'gate'),
     now: 0,
     evaluations: 0,
@@ -229,10 +232,12 @@ function evaluate(night, { commit, mustPass = [], retry, passedBefore = [] }) {
   let failures = 0;
   while (failures < tries && night.gateRandom() < settings.gateFailure) failures++;
   const passed = failures < tries;
+  const isOverlapped = night.agent && night.now < night.agent.startedAt + settings.ideaMs;
+  const delay = isOverlapped ? settings.agentLoad * night.loadRandom() : 0;
   night.now += settings.evaluationMs;
   night.evaluations++;
   return {
-    a: passed || !mustPass.includes(GATE) ? night.read(night.commits.get(commit).gain) : null,
+    a: passed || !mustPass.includes(GATE) ? night.read(night.commits.get(commit).gain - delay) : null,
     b: null,
     c: null,
     gates: { passed: passed ? [GATE] : [], total: 1 },

@@ -1,6 +1,7 @@
 import type { Goal } from '../goal/goal.js';
 import type { Line, NearMiss } from '../ledger/line.js';
 import { isNoisy, type Progress } from '../ledger/progress.js';
+import { spoilsReadings } from '../noise/agent-load.js';
 import { clamp } from '../noise/estimate.js';
 
 // How much to measure follows from what an idea and an evaluation cost. bench/nights.js tests these rules.
@@ -28,6 +29,8 @@ export interface Effort {
 /** What the loop itself adds to an evaluation. */
 const OVERHEAD_MS = 100;
 const QUICK_MS = 5000;
+/** Evaluations are cheap where an idea is worth this many. */
+const CHEAP_FROM = 16;
 const MOST_EVALUATIONS = 120;
 /** Starting an agent early risks a conflict, so it is done only where it saves real time. */
 const LEAST_IDEA_MS = 2000;
@@ -48,23 +51,36 @@ export function effortOf(progress: Progress, rules: Rules, agentMs: number | nul
   const { pace, last } = progress;
   const ideaMs = (pace.ideaMs ?? agentMs ?? 0) / rules.parallel;
   const evaluationMs = (pace.evaluationMs ?? 0) + OVERHEAD_MS;
-  const least = evaluationMs < QUICK_MS ? 16 : evaluationMs < 12 * QUICK_MS ? 4 : 0;
-  const evaluations = clamp((ideaMs / evaluationMs) * (rules.overlap ? 1 : 0.5), least, MOST_EVALUATIONS);
+  const least = evaluationMs < QUICK_MS ? CHEAP_FROM : evaluationMs < 12 * QUICK_MS ? 4 : 0;
+  const worth = ideaMs / evaluationMs;
+  // With more agents than one, another is always at work.
+  const needsQuiet =
+    rules.parallel === 1 && Math.max(worth, least) >= CHEAP_FROM && spoilsReadings(progress.agentLoad);
+  const mayOverlap = rules.overlap && !needsQuiet;
+  const evaluations = clamp(worth * (mayOverlap ? 1 : 0.5), least, MOST_EVALUATIONS);
 
   const overlaps =
-    rules.overlap &&
+    mayOverlap &&
     rules.canMerge &&
     isNoisy(progress) &&
     ideaMs * rules.parallel >= LEAST_IDEA_MS &&
     ideaMs >= evaluationMs / 4;
   const hadConflict = pace.conflictAt !== null && last.iteration - pace.conflictAt < CONFLICT_MEMORY;
   const waited = Math.max(Math.floor((WAIT_SHARE * ideaMs) / evaluationMs), evaluationMs < QUICK_MS ? 1 : 0);
-  return { evaluations, evaluationMs, nextAgentAfter: !overlaps ? null : hadConflict ? Infinity : waited };
+  // An agent that started within a pair would slow one side of it alone.
+  const wholePairs = 2 * Math.ceil(waited / 2);
+  return {
+    evaluations,
+    evaluationMs,
+    nextAgentAfter: !overlaps ? null : hadConflict ? Infinity : wholePairs,
+  };
 }
 
 /** The most evaluations for telling whether a candidate is probably a gain. */
 export const stepBudget = ({ evaluations }: Effort): number =>
-  Math.round(evaluations >= 16 ? Math.max(12, STEP_SHARE * evaluations) : Math.max(2, evaluations + 1));
+  Math.round(
+    evaluations >= CHEAP_FROM ? Math.max(12, STEP_SHARE * evaluations) : Math.max(2, evaluations + 1),
+  );
 
 /** For a question that fresh pairs must answer. */
 export function pairsOf({ evaluations, evaluationMs }: Effort): { least: number; most: number } {

@@ -243,8 +243,11 @@ function handingOver(trial: Trial, commit: string): Measure {
         ? gain(progress.baseline.metric.direction, median(known), mean(own))
         : 0;
     const isFarAhead = lead > (2 * spreadIn(trial).deviation) / Math.sqrt(own.length);
+    trial.record.overlapped = true;
     instruments.handOver(isFarAhead && rules.provisional ? commit : tip);
   };
+  // A retry is measured while an agent thinks.
+  trial.record.overlapped = typeof trial.candidate.retry_of === 'number';
   handOverIfDue();
   return async (order) => {
     const measurement = await instruments.measure(order);

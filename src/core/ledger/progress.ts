@@ -1,5 +1,6 @@
 import type { Gate } from '../goal/goal.js';
 import { betterBy } from '../metric/direction.js';
+import { agentLoadAfter, newAgentLoad, type AgentLoad } from '../noise/agent-load.js';
 import { allEqual } from '../noise/calibration.js';
 import { newGauge, withComparison, withOnly, type Gauge } from '../noise/gauge.js';
 import { lineAfter, nearMissesAfter, NO_LINE, type Line, type NearMiss } from './line.js';
@@ -51,6 +52,7 @@ export interface Progress {
   gateRewrites: Record<string, string[]>;
   /** What each machine has read. */
   gauges: Record<string, Gauge>;
+  agentLoad: AgentLoad;
   /** The latest changes that were measured against the working line as it is now, and rejected. */
   judged: Pick<
     IterationRecord,
@@ -96,6 +98,7 @@ export function beginAt(baseline: BaselineRecord): Progress {
     flaky,
     gateRewrites: {},
     gauges: { [machineKey(machine)]: newGauge(noise, commit) },
+    agentLoad: newAgentLoad(noise),
     judged: [],
     pace: { ideaMs: null, evaluationMs: evaluation_ms, conflictAt: null },
     streaks: NO_STREAKS,
@@ -238,6 +241,7 @@ function afterIteration(progress: Progress, record: IterationRecord): Progress {
       record,
       [next.incumbent, next.incumbent.best, ...next.line.steps].map(({ commit }) => commit),
     ),
+    agentLoad: agentLoadAfter(progress.agentLoad, record),
     judged: tipOf(next) === tipOf(progress) ? judgedAfter(progress, record) : [],
     pace: paceAfter(progress.pace, record),
     streaks: streaksAfter(progress.streaks, record),

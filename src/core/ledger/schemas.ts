@@ -137,6 +137,8 @@ export const iterationSchema = scored.extend({
     z.object({ first: z.number(), candidate: z.array(z.number()), incumbent: z.array(z.number()) }),
   ),
   comparisons: list(comparisonSchema),
+  /** An agent was at work while it was screened. */
+  overlapped: flag,
   /** What `a` comes to on the baseline's machine, where another one measured it. */
   level: number,
   /** Split B of the commit that set its bar, where that was measured afresh. */

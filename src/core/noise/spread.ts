@@ -24,7 +24,7 @@ export const MEDIAN_TO_DEVIATION = 1.4826;
 
 /** The spread of readings near `level`. */
 export function spreadAt(level: number, gaps: Gap[]): Spread {
-  const latest = typicalSize(gaps.slice(-LATEST));
+  const latest = typicalSize(sizesOf(gaps.slice(-LATEST)));
   // Noise may or may not scale with the metric, so what was seen at a far-off level is dropped, not
   // rescaled. Around zero a ratio means nothing, and levels within two gaps count as the same.
   const near = gaps.filter((gap) => {
@@ -33,7 +33,7 @@ export function spreadAt(level: number, gaps: Gap[]): Spread {
   });
   if (near.length === 0) return { deviation: latest / Math.SQRT2, freedom: 1 };
   // Successive gaps share a reading, so each is worth about two thirds of a degree of freedom.
-  return { deviation: typicalSize(near) / Math.SQRT2, freedom: Math.ceil((near.length * 2) / 3) };
+  return { deviation: typicalSize(sizesOf(near)) / Math.SQRT2, freedom: Math.ceil((near.length * 2) / 3) };
 }
 
 /** The gaps in one commit's readings, oldest first. */
@@ -44,8 +44,10 @@ export function gapsOf(readings: number[]): Gap[] {
   });
 }
 
-function typicalSize(gaps: Gap[]): number {
-  const sizes = gaps.map(({ size }) => size);
+const sizesOf = (gaps: Gap[]): number[] => gaps.map(({ size }) => size);
+
+/** The root mean square of gaps' sizes, with outliers reined in. */
+export function typicalSize(sizes: number[]): number {
   const steps = sizes.filter((size) => size > 0);
   if (steps.length === 0) return 0;
   // A coarse timer gives mostly ties and a median of 0. Its single ticks are noise, not outliers.

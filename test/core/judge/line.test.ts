@@ -269,12 +269,12 @@ describe('near misses', () => {
 });
 
 describe('measuring while the agent thinks', () => {
-  test('the next agent starts after one reading: on the candidate if it is far ahead, else on the tip', async () => {
+  test('the next agent starts after one whole pair: on the candidate if it is far ahead, else on the tip', async () => {
     const run = await noisyRun(CHEAP);
     await run.propose(add({ a: 1 }));
-    expect(run.handOvers).toEqual([{ commit: run.progress.baseline.commit, after: 1 }]);
+    expect(run.handOvers).toEqual([{ commit: run.progress.baseline.commit, after: 2 }]);
     const { commit } = await run.propose(add({ a: -10 }));
-    expect(run.handOvers[0]).toEqual({ commit, after: 1 });
+    expect(run.handOvers[0]).toEqual({ commit, after: 2 });
   });
 
   test.each([
@@ -287,6 +287,34 @@ describe('measuring while the agent thinks', () => {
     const run = await start();
     await run.propose(add({ a: 1 }), claims);
     expect(run.handOvers).toEqual([]);
+  });
+
+  /** Which of 80 candidates were screened beside an agent, where readings then have the deviation that `loadAt` gives. */
+  async function overlapsUnder(loadAt, rules = {}) {
+    const run = await noisyRun(CHEAP);
+    Object.assign(run.rules, rules);
+    const draw = jitter();
+    const overlaps = [];
+    run.noise = (value) => value + draw(0) * (run.handOvers.length > 0 ? loadAt(overlaps.length) : 1);
+    while (overlaps.length < 80) overlaps.push((await run.propose(add({ a: 1 }))).overlapped);
+    return overlaps;
+  }
+
+  test('an agent that makes the readings much noisier waits for them, but for a trial now and then', async () => {
+    const trials = (await overlapsUnder(() => 8)).slice(10).filter(Boolean).length;
+    expect(trials).toBeGreaterThan(0);
+    expect(trials).toBeLessThan(15);
+  });
+
+  test('overlap goes on if the agent adds no noise, or if other agents would be at work anyway', async () => {
+    expect(await overlapsUnder(() => 1)).not.toContain(false);
+    expect(await overlapsUnder(() => 8, { parallel: 2 })).not.toContain(false);
+  });
+
+  test('overlap comes back once the agent has stopped adding noise', async () => {
+    const overlaps = await overlapsUnder((candidates) => (candidates < 5 ? 8 : 1));
+    expect(overlaps).toContain(false);
+    expect(overlaps.slice(-10)).not.toContain(false);
   });
 
   test('the more evaluations an idea is worth, the more are spent on it', async () => {
