@@ -51,22 +51,31 @@ export function benchRace({ ideas = IDEAS } = {}) {
 
     let isOver = false;
     const night = run('race', ours, ['--agent-cmd', `node ${ourAgent}`]).finally(() => (isOver = true));
-    await Promise.all([night, plainLoop(plain, plainAgent, () => isOver)]);
+    const [, errors] = await Promise.all([night, plainLoop(plain, plainAgent, () => isOver)]);
     git(ours, 'checkout', '--quiet', 'autoloop/race');
-    const gainOf = (root) =>
-      -sum(partsIn(root).map((name) => Number(readFileSync(join(root, name))))) / deviation;
-    return { ours: gainOf(ours), plain: gainOf(plain), planted: (0.3 * ideas) / 2, deviation };
+    return {
+      ours: -effectIn(ours) / deviation,
+      plain: -effectIn(plain) / deviation,
+      planted: (0.3 * ideas) / 2,
+      deviation,
+      plainIdeas: errors.length,
+      plainDeviation: sampleStandardDeviation(errors),
+    };
   });
 }
 
+/** Gives the logarithm of each reading less its planted effects, which leaves the noise that this loop met. */
 async function plainLoop(root, agent, isOver) {
+  const errors = [];
   for (let best = await read(root); !isOver();) {
     const before = partsIn(root);
     await execa(process.execPath, [agent], { cwd: root });
     const reading = await read(root);
+    errors.push(Math.log(reading) - effectIn(root));
     if (reading < best) best = reading;
     else for (const name of partsIn(root)) if (!before.includes(name)) rmSync(join(root, name));
   }
+  return errors;
 }
 
 /** Of one reading's logarithm, under the load of two agents. */
@@ -83,5 +92,7 @@ async function relativeDeviation(root) {
 
 const read = async (cwd) =>
   parseFloat((await execa(process.execPath, ['time.cjs'], { cwd })).stdout.split('=')[1]);
+
+const effectIn = (root) => sum(partsIn(root).map((name) => Number(readFileSync(join(root, name)))));
 
 const partsIn = (root) => readdirSync(root).filter((name) => name.startsWith('part-'));

@@ -38,14 +38,19 @@ const BENCHMARKS = {
   cheats: () => benchCheats(),
   land: () => benchLand(),
   async race() {
-    const { ours, plain, planted, deviation } = await benchRace();
+    const { ours, plain, planted, deviation, plainIdeas, plainDeviation } = await benchRace();
     return [
       [
         "True gain against the plain loop's, on real timings",
         `${ours.toFixed(1)} against ${plain.toFixed(1)} of ${planted} planted deviations`,
         'at least 1.3 times',
       ],
-      ['A deviation in that race', `${(100 * deviation).toFixed(0)}%`, ''],
+      ['The deviation that the effects were planted by', `${(100 * deviation).toFixed(1)}%`, ''],
+      [
+        `The deviation of the plain loop's ${plainIdeas} readings`,
+        `${(100 * plainDeviation).toFixed(1)}%`,
+        '',
+      ],
     ];
   },
   async parallel() {
