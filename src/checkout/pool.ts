@@ -1,4 +1,5 @@
 import { execa } from 'execa';
+import { LRUCache } from 'lru-cache';
 import { existsSync, mkdirSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Goal } from '../core/goal/goal.js';
@@ -45,6 +46,8 @@ export interface PoolSpec {
 /** A run's presence on one machine: its store, and what its checkouts are made from. */
 export class CheckoutPool {
   private readonly made = new Map<string, unknown>();
+  /** A night has thousands of commits, and each promise holds on to the activity that made it. */
+  private readonly aboutCommits = new LRUCache<string, Promise<unknown>>({ max: 100 });
   readonly isHidden: (path: string) => boolean;
 
   constructor(
@@ -79,7 +82,7 @@ export class CheckoutPool {
   async trackedHidden(commit = this.spec.base): Promise<TreeEntry[]> {
     if (this.spec.goal.holdout.hidden.length === 0) return [];
     const source = (await this.sinceBase(commit)).changesHidden ? commit : this.spec.base;
-    return this.once(`hidden in ${source}`, async () =>
+    return this.recent(`hidden in ${source}`, async () =>
       (await this.store.entries(source)).filter(({ path }) => this.isHidden(path)),
     );
   }
@@ -94,7 +97,7 @@ export class CheckoutPool {
     await this.ready();
     const hidden = await this.trackedHidden(commit);
     if (hidden.length === 0) return commit;
-    return this.once(`twin of ${commit}`, async () => {
+    return this.recent(`twin of ${commit}`, async () => {
       const tree = await this.store.graft(commit, hidden.map(removal));
       return this.store.commit(tree, null, `autoloop: the visible files of ${commit}`, FIXED_DATES);
     });
@@ -130,8 +133,20 @@ export class CheckoutPool {
     );
   }
 
+  /** For an answer about a commit, which comes out the same if it is forgotten and worked out again. */
+  private recent<T>(key: string, make: () => Promise<T>): Promise<T> {
+    const answer =
+      this.aboutCommits.get(key) ??
+      make().catch((error: unknown) => {
+        this.aboutCommits.delete(key);
+        throw error;
+      });
+    this.aboutCommits.set(key, answer);
+    return answer as Promise<T>;
+  }
+
   private sinceBase(commit: string) {
-    return this.once(`since the base ${commit}`, async () => {
+    return this.recent(`since the base ${commit}`, async () => {
       await this.ready();
       const changes = commit === this.spec.base ? [] : await this.store.changes(this.spec.base, commit);
       return {
