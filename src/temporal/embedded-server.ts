@@ -70,14 +70,18 @@ export function ensureServer(
   return withLock(file('start.lock'), async () => {
     const before = saved();
     if (before && onlyIfWanted && !before.wanted) return locate(before);
+    let complaints = 0;
     for (let tries = 0; tries < START_TRIES; tries++) {
       const alive = await acquire(file('alive.lock'));
       // Another program can take a port between our look and the server's start.
-      if (alive) await launch(alive, say, tries > 1);
+      if (alive) await launch(alive, say, complaints > 1);
       const server = await whenReady();
       if (server) return server;
       if (isAlive()) break;
-      if (DAMAGE.test(readIfThere(file('server.log')) ?? '')) setDatabaseAside(say);
+      const log = readIfThere(file('server.log')) ?? '';
+      // One that was killed has said nothing. That is no reason to leave the port at which its workers wait.
+      if (log.trim()) complaints++;
+      if (DAMAGE.test(log)) setDatabaseAside(say);
     }
     throw new Error(
       `The Temporal server did not start. The end of ${file('server.log')}:\n${readIfThere(file('server.log'))?.slice(-1000) ?? ''}`,

@@ -99,3 +99,17 @@ sleep 1
   expect(existsSync(join(home.path, 'server/lost'))).toBe(true);
   expect(read(home.path, 'server/server.log')).toContain(`Server:  localhost:${port}`);
 });
+
+it('a server that is killed as it starts, time after time, comes back on its port', async ({ home }) => {
+  const { port } = readJson(home.path, 'server/server.json');
+  vi.stubEnv('AUTOLOOP_HOME', home.path);
+  const starting = ensureServer(console.error).finally(vi.unstubAllEnvs);
+  for (let kills = 0, killed = 0; kills < 3; kills++) {
+    killed = await vi.waitUntil(
+      () => existsSync(join(home.path, 'server/pid')) && serverPid(home) !== killed && serverPid(home),
+      { interval: 5, timeout: 30_000 },
+    );
+    process.kill(killed, 'SIGKILL');
+  }
+  expect((await starting).address).toBe(`127.0.0.1:${port}`);
+});
