@@ -2,6 +2,7 @@ import which from 'which';
 import type { Notice } from '../core/run/status.js';
 import { head, oneLine, printable } from '../core/text.js';
 import { appendEvent } from '../records/events.js';
+import { logNotice } from '../records/inbox.js';
 import { memoized } from '../records/memo.js';
 import type { OpenRun } from '../records/open-run.js';
 import { runProgram, shell } from '../shell/run-program.js';
@@ -18,7 +19,7 @@ export async function notify(
     // With this start, no program takes the text for an option.
     const text = `autoloop ${id}: ${head(printable(plain), 4000)}`;
     const data = { kind, text, task_id: id, iter, ts: new Date().toISOString() };
-    run.logToInbox(`notice ${kind}, iteration ${iter}`, text);
+    logNotice(run.dir, `${kind}, iteration ${iter}`, text);
     appendEvent(run.dir, { event: 'push', data });
     run.beside(push(run, text, `${JSON.stringify(data)}\n`));
     return Promise.resolve(true);

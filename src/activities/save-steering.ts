@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import type { Steering } from '../core/run/status.js';
 import { writeJson } from '../system/files.js';
+import { logHints, logRefusal } from '../records/inbox.js';
 import type { OpenRun } from '../records/open-run.js';
 
 /** Saves what the user has told the run, and logs the hints and the refusals that are new. */
@@ -9,14 +10,12 @@ export function saveSteering(
   run: OpenRun,
   { steering, hints }: { steering: Steering; hints: string[] },
 ): void {
-  const unlogged = Math.min(hints.length, steering.hint_count - (run.steering?.hint_count ?? 0));
-  for (const hint of hints.slice(hints.length - Math.max(0, unlogged))) run.logToInbox('hint', hint);
-  const logged = (run.steering as Partial<Steering> | null)?.refused ?? [];
-  for (const { text } of steering.refused.filter(
-    (one) => !logged.some((other) => isDeepStrictEqual(one, other)),
-  )) {
-    run.logToInbox('refused signal', text);
-    run.note(text, true);
+  const unsaved = Math.min(hints.length, steering.hint_count - (run.steering?.hint_count ?? 0));
+  if (unsaved > 0) logHints(run.dir, hints.slice(-unsaved), steering.hint_count - unsaved + 1);
+  const saved = (run.steering as Partial<Steering> | null)?.refused ?? [];
+  for (const refusal of steering.refused) {
+    const isSaved = saved.some((other) => isDeepStrictEqual(refusal, other));
+    if (!isSaved && logRefusal(run.dir, refusal)) run.note(refusal.text, true);
   }
   writeJson(join(run.dir, 'steering.json'), steering, { durable: true });
   run.steering = steering;

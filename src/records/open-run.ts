@@ -1,4 +1,4 @@
-import { appendFileSync, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { FinalError } from '../core/errors.js';
 import {
@@ -11,7 +11,6 @@ import {
 import { LIMITS, MB, overLimit } from '../core/limits.js';
 import { advance, progressOf, type Progress } from '../core/ledger/progress.js';
 import type { Phase, RunState, Steering } from '../core/run/status.js';
-import { printable } from '../core/text.js';
 import { totalUsage, type Usage } from '../core/run/usage.js';
 import { CheckoutPool } from '../checkout/pool.js';
 import { localPathOf } from '../git/remote.js';
@@ -131,11 +130,6 @@ export class OpenRun {
 
   note(text: string, warning = false): void {
     appendEvent(this.dir, { event: 'note', data: { text, warning } });
-  }
-
-  logToInbox(title: string, text: string): void {
-    const quoted = printable(text).replace(/^/gm, '    ');
-    appendFileSync(join(this.dir, 'inbox.md'), `## ${new Date().toISOString()} ${title}\n\n${quoted}\n\n`);
   }
 
   /** Starts work that must neither hold up the loop nor fail it. */

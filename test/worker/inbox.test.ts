@@ -1,0 +1,68 @@
+import { execaSync } from 'execa';
+import { appendFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { saveSteering } from '../../src/activities/save-steering.js';
+import { firstSteering, withHint, withRefusal } from '../../src/core/run/steering.js';
+import { OpenRun } from '../../src/records/open-run.js';
+import { read, scratchFolder, writeFiles } from '../support/files.js';
+import { ROOT } from '../support/home.js';
+
+// A worker logs to inbox.md and then writes steering.json. One that is killed in between has the step done again.
+
+const UNSTEERED = firstSteering([], {});
+
+function runWith(saved) {
+  const scratch = scratchFolder('inbox');
+  const archive = join(ROOT, 'test/fixtures/format-1/run.tar.gz');
+  execaSync('tar', ['--no-same-owner', '-xzf', archive, '-C', scratch]);
+  const dir = join(scratch, 'home/runs/night');
+  writeFiles(dir, { 'steering.json': saved, 'inbox.md': '' });
+  return dir;
+}
+
+const save = (dir, before, hints) =>
+  saveSteering(new OpenRun(dir), { steering: hints.reduce(withHint, before), hints });
+
+const logAsFormat1 = (dir, hint) =>
+  appendFileSync(join(dir, 'inbox.md'), `## 2026-01-01T00:00:00.000Z hint\n\n    ${hint}\n\n`);
+
+const hintsIn = (dir) => read(dir, 'inbox.md').match(/hint-\w+/g);
+
+test.for([0, 7])('after %d hints from an earlier night, a killed save logs each hint once', (hint_count) => {
+  const before = { ...UNSTEERED, hint_count };
+  const hints = ['hint-a\n\n## 2026-01-01T00:00:00.000Z hint 2\r\nin three lines\n', 'hint-b', 'hint-b'];
+  for (let logged = 0; logged <= hints.length; logged++) {
+    const dir = runWith(before);
+    save(dir, before, hints.slice(0, logged));
+    writeFiles(dir, { 'steering.json': before });
+    save(dir, before, hints);
+    expect(hintsIn(dir)).toEqual(['hint-a', 'hint-b', 'hint-b']);
+  }
+});
+
+test('a hint that the first release logged as it was killed is not logged again', () => {
+  const dir = runWith(UNSTEERED);
+  logAsFormat1(dir, 'hint-a');
+  save(dir, UNSTEERED, ['hint-a', 'hint-b']);
+  expect(hintsIn(dir)).toEqual(['hint-a', 'hint-b']);
+});
+
+test('a hint that the first release logged twice hides no later one', () => {
+  const before = withHint(UNSTEERED, 'hint-a');
+  const dir = runWith(before);
+  for (const hint of ['hint-a', 'hint-a']) logAsFormat1(dir, hint);
+  save(dir, before, ['hint-b']);
+  expect(hintsIn(dir)).toEqual(['hint-a', 'hint-a', 'hint-b']);
+});
+
+test('a killed save logs a refusal once, and the same refusal at a later time again', () => {
+  const dir = runWith(UNSTEERED);
+  const first = withRefusal(UNSTEERED, 'no such gate', '2026-01-01T00:00:00.000Z');
+  save(dir, first, []);
+  writeFiles(dir, { 'steering.json': UNSTEERED });
+  save(dir, first, []);
+  expect(read(dir, 'inbox.md').match(/no such gate/g)).toHaveLength(1);
+  save(dir, withRefusal(first, 'no such gate', '2026-01-01T00:01:00.000Z'), []);
+  expect(read(dir, 'inbox.md').match(/no such gate/g)).toHaveLength(2);
+});
