@@ -72,12 +72,13 @@ export function hostRun(id: string, hosting: Hosting): Promise<RunStatus> {
       for (let looks = 1; ; looks++) {
         await sleep(LOOK_EVERY_MS, undefined, { signal });
         const isTimeToAsk = looks % LOOKS_BETWEEN_QUESTIONS === 0;
+        // Asked first, so that a workflow which was closed by termination is on record as such before this ends.
+        const closedAs = isTimeToAsk ? await workflow.closedAs() : null;
         if (isTimeToAsk) await endTerminatedRuns(client, identity);
         const end = await endOnDisk();
         // The workflow's last task is still to come, and it needs this worker.
         if (end) return workflow.closed().then(() => end);
-        const result = isTimeToAsk ? await workflow.resultIfClosed() : null;
-        if (result) return result;
+        if (closedAs) return workflow.result(closedAs);
       }
     });
   }

@@ -71,20 +71,23 @@ export class RunWorkflow {
     return (await queueIfRunning(this.client, this.workflowId)) !== null;
   }
 
-  /** For an end that never reached the run directory. Null while it runs, and while the server is away. */
-  async resultIfClosed(): Promise<RunStatus | null> {
-    const handle = this.client.workflow.getHandle<() => Promise<RunStatus>>(this.workflowId);
+  /** Temporal's word for how it has closed. Null while it runs, and while the server is away. */
+  async closedAs(): Promise<string | null> {
     const status = await this.client
-      .withDeadline(Date.now() + QUESTION_MS, () => handle.describe())
+      .withDeadline(Date.now() + QUESTION_MS, () =>
+        this.client.workflow.getHandle(this.workflowId).describe(),
+      )
       .then(({ status }) => status.name)
       .catch((error: unknown) => (error instanceof WorkflowNotFoundError ? 'GONE' : 'RUNNING'));
     // The server has come back without its data.
     if (status === 'GONE' && !isOver(this.id)) await this.ensure({}).catch(() => undefined);
-    if (status === 'GONE' || status === 'RUNNING' || status === 'CONTINUED_AS_NEW') return null;
-    return resultOf(handle).catch((error: unknown) => {
-      throw new Error(
-        `The workflow has ended (${status.toLowerCase()}): ${messageOf((error as Error).cause ?? error)}`,
-      );
+    return ['GONE', 'RUNNING', 'CONTINUED_AS_NEW'].includes(status) ? null : status.toLowerCase();
+  }
+
+  /** For an end that never reached the run directory. */
+  result(closedAs: string): Promise<RunStatus> {
+    return resultOf(this.client.workflow.getHandle(this.workflowId)).catch((error: unknown) => {
+      throw new Error(`The workflow has ended (${closedAs}): ${messageOf((error as Error).cause ?? error)}`);
     });
   }
 

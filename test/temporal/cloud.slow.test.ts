@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, expect, inject, test } from 'vitest';
 import { read, scratchFolder } from '../support/files.js';
+import { relay } from '../support/grpc-proxy.js';
 import { makeHome, until } from '../support/home.js';
 import { hold, isHeld, makeProject, release, setScore } from '../support/project.js';
 
@@ -31,20 +32,7 @@ function forward(stream, headers) {
   if (headers.authorization !== `Bearer ${KEY}`) return refuse(GRPC.unauthenticated);
   if (headers[':path'].includes('OperatorService')) return refuse(GRPC.permissionDenied);
   calls.push(headers[':path'].split('/').at(-1));
-
-  const request = upstream.request({ ...headers, ':scheme': 'http' });
-  let trailers = {};
-  request.on('error', () => stream.destroy());
-  request.on('trailers', (given) => (trailers = given));
-  request.on('response', (answer) => {
-    if (stream.destroyed) return;
-    if ('grpc-status' in answer) return stream.respond(answer, { endStream: true });
-    stream.respond(answer, { waitForTrailers: true });
-    request.pipe(stream);
-  });
-  stream.on('wantTrailers', () => stream.sendTrailers(trailers));
-  stream.on('close', () => request.destroy());
-  stream.pipe(request);
+  relay(upstream, stream, headers);
 }
 
 beforeAll(async () => {
