@@ -1,15 +1,14 @@
 import { DefaultLogger, Runtime, Worker } from '@temporalio/worker';
-import { execaSync } from 'execa';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
-import { read, readJson, scratchFolder, writeFiles } from './support/files.js';
+import { read, readJson } from './support/files.js';
 import { makeHome, ROOT } from './support/home.js';
 import { git } from './support/project.js';
+import { fixturesOf, unpackRun } from './support/stored-run.js';
 
-// What each release stored. Every later one must open and resume it.
-const fixturesOf = (format) => join(ROOT, `test/fixtures/format-${format}`);
+// Every later release must open and resume what each one stored.
 
 Runtime.install({ logger: new DefaultLogger('ERROR'), shutdownSignals: [] });
 
@@ -49,12 +48,9 @@ test('recorded histories replay, and one that the code does not match fails', as
 test.each([1, 2])(
   'a run of format %d is listed, reviewed, reported on, audited and resumed',
   async (format) => {
-    const scratch = scratchFolder('stored');
-    execaSync('tar', ['--no-same-owner', '-xzf', join(fixturesOf(format), 'run.tar.gz'), '-C', scratch]);
+    const { scratch } = unpackRun(format);
     const { cli, records } = makeHome({ path: join(scratch, 'home') });
     const night = records('night');
-    const recordedIn = join(readJson(night.dir, 'run.json').repository.root, '..');
-    writeFiles(night.dir, { 'run.json': read(night.dir, 'run.json').replaceAll(recordedIn, scratch) });
     const before = read(night.dir, 'ledger.jsonl');
 
     expect(JSON.parse((await cli('list', '--json')).stdout)).toMatchObject([

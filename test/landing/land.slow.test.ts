@@ -1,10 +1,10 @@
-import { execaSync } from 'execa';
 import { existsSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { read, readJson, readJsonLines, scratchFolder, writeFiles } from '../support/files.js';
-import { makeHome, ROOT } from '../support/home.js';
+import { read, readJsonLines, scratchFolder, writeFiles } from '../support/files.js';
+import { makeHome } from '../support/home.js';
 import { git } from '../support/project.js';
+import { unpackRun } from '../support/stored-run.js';
 import { useWorker } from '../support/worker.js';
 import {
   checkoutOf,
@@ -184,18 +184,8 @@ describe('a night of five commits, after main has moved', { sequential: true }, 
 });
 
 test('a run of format 1 lands on the branch that it must have started from', async () => {
-  const scratch = scratchFolder('stored');
-  execaSync('tar', [
-    '--no-same-owner',
-    '-xzf',
-    join(ROOT, 'test/fixtures/format-1/run.tar.gz'),
-    '-C',
-    scratch,
-  ]);
-  const { cli, records } = makeHome({ path: join(scratch, 'home') });
-  const { dir } = records('night');
-  const recordedIn = join(readJson(dir, 'run.json').repository.root, '..');
-  writeFiles(dir, { 'run.json': read(dir, 'run.json').replaceAll(recordedIn, scratch) });
+  const { scratch } = unpackRun(1);
+  const { cli } = makeHome({ path: join(scratch, 'home') });
   const root = join(scratch, 'repo');
   const tip = commitFiles(root, { 'README.md': 'Later work\n' });
 

@@ -1,22 +1,18 @@
-import { execaSync } from 'execa';
 import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { saveSteering } from '../../src/activities/save-steering.js';
 import { firstSteering, withHint, withRefusal } from '../../src/core/run/steering.js';
 import { OpenRun } from '../../src/records/open-run.js';
-import { read, scratchFolder, writeFiles } from '../support/files.js';
-import { ROOT } from '../support/home.js';
+import { read, writeFiles } from '../support/files.js';
+import { unpackRun } from '../support/stored-run.js';
 
 // A worker logs to inbox.md and then writes steering.json. One that is killed in between has the step done again.
 
 const UNSTEERED = firstSteering([], {});
 
 function runWith(saved) {
-  const scratch = scratchFolder('inbox');
-  const archive = join(ROOT, 'test/fixtures/format-1/run.tar.gz');
-  execaSync('tar', ['--no-same-owner', '-xzf', archive, '-C', scratch]);
-  const dir = join(scratch, 'home/runs/night');
+  const { dir } = unpackRun(1);
   writeFiles(dir, { 'steering.json': saved, 'inbox.md': '' });
   return dir;
 }
